@@ -1,0 +1,1 @@
+"""Gaussian-splatting SLAM on the cubemap faces of 360° images."""

@@ -1,0 +1,1 @@
+"""Camera models, the rig of cube faces, and resampling from one to the other."""

@@ -1,0 +1,63 @@
+"""Rigid transforms as 4×4 float64 matrices. A twist is (translation, rotation) and acts on the left."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+
+def rigid(rotation: np.ndarray, translation: np.ndarray | float = 0.0) -> np.ndarray:
+    """[..., 3, 3] and [..., 3] to [..., 4, 4]."""
+    transform = np.zeros((*rotation.shape[:-2], 4, 4))
+    transform[..., :3, :3] = rotation
+    transform[..., :3, 3] = translation
+    transform[..., 3, 3] = 1
+    return transform
+
+
+def invert(transform: np.ndarray) -> np.ndarray:
+    """The inverse of [..., 4, 4]."""
+    rotation = np.swapaxes(transform[..., :3, :3], -1, -2)
+    return rigid(rotation, -(rotation @ transform[..., :3, 3:])[..., 0])
+
+
+def transform_points(b_from_a: np.ndarray, points_in_a: np.ndarray) -> np.ndarray:
+    """Apply one [4, 4] to [..., 3]."""
+    return points_in_a @ b_from_a[:3, :3].T + b_from_a[:3, 3]
+
+
+def normalise(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def skew(vectors: np.ndarray) -> np.ndarray:
+    """[..., 3] to the [..., 3, 3] for which skew(a) @ b = a × b."""
+    matrices = np.zeros((*vectors.shape, 3))
+    matrices[..., [2, 0, 1], [1, 2, 0]] = vectors
+    matrices[..., [1, 2, 0], [2, 0, 1]] = -vectors
+    return matrices
+
+
+def _left_jacobian(rotation_vector: np.ndarray) -> np.ndarray:
+    angle, cross = float(np.linalg.norm(rotation_vector)), skew(rotation_vector)
+    if angle < 1e-4:
+        return np.eye(3) + cross / 2 + cross @ cross / 6
+    return np.eye(3) + 2 * (np.sin(angle / 2) / angle) ** 2 * cross + (angle - np.sin(angle)) / angle**3 * cross @ cross
+
+
+def exp(twist: np.ndarray) -> np.ndarray:
+    """[6] to [4, 4]."""
+    return rigid(Rotation.from_rotvec(twist[3:]).as_matrix(), _left_jacobian(twist[3:]) @ twist[:3])
+
+
+def log(transform: np.ndarray) -> np.ndarray:
+    """[4, 4] to [6]."""
+    rotation_vector = Rotation.from_matrix(transform[:3, :3]).as_rotvec()
+    return np.concatenate([np.linalg.solve(_left_jacobian(rotation_vector), transform[:3, 3]), rotation_vector])
+
+
+def adjoint(transform: np.ndarray) -> np.ndarray:
+    """The [..., 6, 6] for which M · exp(ξ) = exp(Ad(M) · ξ) · M."""
+    rotation = transform[..., :3, :3]
+    matrix = np.zeros((*transform.shape[:-2], 6, 6))
+    matrix[..., :3, :3] = matrix[..., 3:, 3:] = rotation
+    matrix[..., :3, 3:] = skew(transform[..., :3, 3]) @ rotation
+    return matrix
