@@ -1,0 +1,48 @@
+"""Images on a rig's faces, [K, S, S, ...]."""
+
+import cv2
+import numpy as np
+
+from cubesplat.cameras.rig import Rig
+from cubesplat.kernels import simd
+from cubesplat.kernels.jit import kernel
+from cubesplat.kernels.lookup import look_up, pack
+from cubesplat.kernels.simd import LANES
+from cubesplat.kernels.threads import share, tasks
+from cubesplat.kernels.vectors import rotate
+
+
+def grey(faces: np.ndarray) -> np.ndarray:
+    """RGB [K, S, S, 3] to [K, S, S], of the same type."""
+    return cv2.cvtColor(faces.reshape(-1, *faces.shape[2:]), cv2.COLOR_RGB2GRAY).reshape(faces.shape[:3])
+
+
+def shrink(faces: np.ndarray, size: int) -> np.ndarray:
+    """Average down to `size`, unless the faces are that small already."""
+    if size >= faces.shape[1]:
+        return faces
+    return np.stack([cv2.resize(face, (size, size), interpolation=cv2.INTER_AREA) for face in faces])
+
+
+def turn(faces: np.ndarray, rig: Rig, old_from_new: np.ndarray) -> np.ndarray:
+    """What the rig would see of uint8 grey `faces` after a rotation [3, 3]; −1 where they hold nothing."""
+    rotations = rig.face_from_camera[:, :3, :3]
+    old_from_faces = (old_from_new @ rotations.transpose(0, 2, 1)).astype(np.float32)
+    turned = np.empty(faces.shape, np.float32)
+    share(_turn, pack(faces), rotations.astype(np.float32), old_from_faces, turned)
+    return turned
+
+
+@kernel
+def _turn(
+    counter: np.ndarray, packed: np.ndarray, rotations: np.ndarray, old_from_faces: np.ndarray, out: np.ndarray
+) -> None:
+    size = out.shape[1]
+    offsets = np.arange(size).astype(np.float32) + np.float32(0.5 - size / 2)
+    for face in tasks(counter, len(out)):
+        old_from_face = old_from_faces[face]
+        for row in range(size):
+            for column in range(0, size, LANES):
+                ray = (simd.load(offsets, column), simd.broadcast(offsets[row]), simd.broadcast(size / 2))
+                levels = look_up(packed, rotations, rotate(old_from_face, ray))
+                simd.store(out, (face * size + row) * size + column, levels)

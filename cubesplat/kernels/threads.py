@@ -1,0 +1,53 @@
+"""One pool of threads for every kernel. Tasks write apart, so results never depend on the thread count."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from cubesplat.kernels.jit import inlined
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS
+_POOL = ThreadPoolExecutor(THREADS, thread_name_prefix="cubesplat")
+
+
+@intrinsic
+def _increment(_: Any, counter: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, context.get_constant(types.int64, 1), "monotonic")
+
+    return types.int64(counter), build
+
+
+@inlined
+def tasks(counter: np.ndarray, count: int) -> Iterator[int]:
+    """The numbers below `count` that this thread takes, from the counter that `share` hands to a kernel."""
+    task = _increment(counter)
+    while task < count:
+        yield task
+        task = _increment(counter)
+
+
+def share(kernel: Callable[..., None], *args: Any) -> None:
+    """Run `kernel(counter, *args)` on every core, this thread included; it loops over `tasks(counter, n)`."""
+    counter = np.zeros(1, np.int64)
+    helpers = [_POOL.submit(kernel, counter, *args) for _ in range(THREADS - 1)]
+    try:
+        kernel(counter, *args)
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`map` on every core, for work that releases the GIL. `function` must not call `each` itself."""
+    return list(_POOL.map(function, items))

@@ -1,0 +1,1 @@
+"""Gaussians, their PLY form, and one differentiable rasterizer with a CPU and a CUDA back end."""

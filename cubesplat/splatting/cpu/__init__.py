@@ -1,0 +1,1 @@
+"""The CPU back end: project, bin into tiles, blend, and back again, in threaded SIMD kernels."""

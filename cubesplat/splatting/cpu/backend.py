@@ -1,0 +1,108 @@
+"""The CPU rasterizer: the order of the kernels, and the buffers between them."""
+
+import numpy as np
+
+from cubesplat.geometry import invert
+from cubesplat.kernels.threads import share
+from cubesplat.splatting.cpu import tiles
+from cubesplat.splatting.cpu.adam import adam
+from cubesplat.splatting.cpu.blending import TILE, blend, blend_and_compare, blend_backward
+from cubesplat.splatting.cpu.projection import CHUNK, project, project_backward
+from cubesplat.splatting.gaussians import MEAN, ROW, Gaussians
+from cubesplat.splatting.rasterizer import (
+    ADAM_BETAS,
+    ADAM_CORRECTIONS,
+    ADAM_EPSILON,
+    MIN_WEIGHT,
+    Fit,
+    Gradients,
+    Loss,
+    MapState,
+    Rates,
+    Rendering,
+)
+
+
+def _at_least(buffer: np.ndarray, rows: int) -> np.ndarray:
+    """`buffer`, or a roomier one whose rows start on cache lines."""
+    if len(buffer) >= rows:
+        return buffer
+    rows += rows // 2
+    memory = np.empty((rows + 1) * ROW, np.float32)
+    return memory[-memory.ctypes.data // 4 % ROW :][: rows * ROW].reshape(rows, ROW)
+
+
+class CpuRasterizer:
+    device = "cpu"
+
+    def __init__(self) -> None:
+        self._splats = self._entries = np.empty((0, ROW), np.float32)
+        self.upload(MapState.fresh(Gaussians.empty()))
+
+    def upload(self, state: MapState) -> None:
+        self._state = MapState(*(np.ascontiguousarray(array, np.float32) for array in state))
+        self._counts = np.zeros(-(-len(state.rows) // CHUNK), np.int64)
+        self._owners = np.empty(len(self._counts) * CHUNK, np.uint32)
+        self._splats = _at_least(self._splats, len(self._owners))
+
+    def download(self) -> MapState:
+        return self._state
+
+    def render(self, poses: np.ndarray, size: int) -> Rendering:
+        images = np.empty((len(poses), size, size, 5), np.float32)
+        for pose, image in zip(poses, images, strict=True):
+            self._project(pose, size)
+            share(blend, self._entries, self._starts, image)
+        return Rendering(images)
+
+    def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
+        pose_gradient = self.pose_gradient(pose, size, loss)
+        used = np.flatnonzero(np.arange(CHUNK) < self._counts[:, None])
+        rows = np.zeros_like(self._state.rows)
+        rows[self._owners[used]] = self._splats[used]
+        screen, weight = rows[:, -2:].T.copy()
+        rows[:, -2:] = 0
+        return Gradients(rows, pose_gradient, screen, weight)
+
+    def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
+        image = self.render(pose[None], size).channels[0]
+        gradient = np.ascontiguousarray(loss(Rendering(image)), np.float32).reshape(image.shape)
+        share(blend_backward, self._entries, self._starts, image, gradient)
+        return self._project_backward()
+
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> Fit:
+        size = len(target)
+        self._project(pose, size)
+        losses = np.empty(len(self._starts) - 1)
+        target = np.ascontiguousarray(target, np.uint8).reshape(size, size, 3)
+        share(blend_and_compare, self._entries, self._starts, target, epsilon, losses)
+        pose_gradient = self._project_backward()
+        camera = np.zeros(ROW, np.float32)
+        camera[MEAN] = invert(pose)[:3, 3]
+        visible = self._splats, self._owners, self._counts, CHUNK
+        settings = ADAM_BETAS, ADAM_CORRECTIONS, ADAM_EPSILON, MIN_WEIGHT
+        share(adam, *visible, *self._state, rates.row(), camera, size / 2, *settings)
+        return Fit(float(losses.sum()) / target.size, pose_gradient)
+
+    def _project(self, pose: np.ndarray, size: int) -> None:
+        """Fill `_entries` with each tile's splats, from `_starts[tile]` on."""
+        if size <= 0 or size % 4:
+            raise ValueError(f"a view's size must be a positive multiple of 4, not {size}")
+        self._view = self._state.rows, np.ascontiguousarray(pose, np.float32), size
+        share(project, *self._view, self._splats, self._owners, self._counts)
+        across = -(-size // TILE)
+        sizes = np.zeros((len(self._counts), across, across), np.int64)
+        self._walk(tiles.COUNT, sizes)
+        self._starts = np.concatenate([[0], np.cumsum(sizes.sum(axis=0))])
+        self._cursors = np.cumsum(sizes, axis=0) - sizes + self._starts[:-1].reshape(across, across)
+        self._entries = _at_least(self._entries, self._starts[-1])
+        self._walk(tiles.SCATTER, self._cursors.copy())
+
+    def _project_backward(self) -> np.ndarray:
+        self._walk(tiles.GATHER, self._cursors)
+        pose_gradients = np.empty((len(self._counts), ROW), np.float32)
+        share(project_backward, *self._view, self._splats, self._owners, self._counts, pose_gradients)
+        return pose_gradients[:, :6].sum(axis=0, dtype=np.float64)
+
+    def _walk(self, action: int, cursors: np.ndarray) -> None:
+        share(tiles.walk, action, self._splats, self._counts, CHUNK, cursors, self._entries)

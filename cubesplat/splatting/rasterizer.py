@@ -1,0 +1,114 @@
+"""The rasterizer's interface. Both back ends follow gsplat 1.5.3's rules, on square 90° views over black."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, ROW, Gaussians
+
+# The columns of a map's usage.
+STEPS, SCREEN_GRADIENT, VISITS, PEAK_WEIGHT = range(4)
+# A Gaussian that paints less than this many pixels' worth of a view is hidden, and a step leaves it alone.
+MIN_WEIGHT = 0.02
+ADAM_BETAS, ADAM_EPSILON = (0.7, 0.99), 1e-3
+# Adam's bias correction, by the steps that a Gaussian has taken; past the last it no longer changes.
+_COUNTS = np.arange(1, 1001)
+ADAM_CORRECTIONS = (np.sqrt(1 - ADAM_BETAS[1] ** _COUNTS) / (1 - ADAM_BETAS[0] ** _COUNTS)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Rendering:
+    channels: np.ndarray  # [..., S, S, 5] float32: red, green, blue, Σ weight · z, Σ weight
+
+    @property
+    def colour(self) -> np.ndarray:
+        return self.channels[..., :3]
+
+    @property
+    def opacity(self) -> np.ndarray:
+        return self.channels[..., 4]
+
+    @property
+    def depth(self) -> np.ndarray:
+        """Expected z along the view's axis; 0 where nothing was drawn."""
+        return self.channels[..., 3] / np.maximum(self.opacity, 1e-10)
+
+
+class Gradients(NamedTuple):
+    rows: np.ndarray  # [N, 16], laid out as the Gaussians' rows
+    pose: np.ndarray  # [6], for a twist on the left of camera_from_world
+    screen: np.ndarray  # [N], the length of the gradient of the projected centre, in pixels
+    weight: np.ndarray  # [N], summed blend weight: how many pixels' worth each Gaussian paints
+
+
+class Fit(NamedTuple):
+    loss: float  # mean over pixels and channels
+    pose_gradient: np.ndarray  # [6], of the summed loss
+
+
+class Rates(NamedTuple):
+    """Adam's step sizes. `mean` is in pixels at the Gaussian's distance, so that near and far move alike."""
+
+    mean: float
+    log_scale: float
+    quat: float
+    logit_opacity: float
+    colour: float
+
+    def row(self) -> np.ndarray:
+        row = np.zeros(ROW, np.float32)
+        row[MEAN], row[LOG_SCALE], row[QUAT_WXYZ], row[LOGIT_OPACITY], row[COLOUR] = self
+        return row
+
+
+class MapState(NamedTuple):
+    """Gaussians with what the optimiser remembers of each."""
+
+    rows: np.ndarray  # [N, 16]
+    moments: np.ndarray  # [N, 2, 16], Adam's
+    usage: np.ndarray  # [N, 4]: steps taken; summed screen gradient, visits and peak weight since the last reset
+
+    @classmethod
+    def fresh(cls, gaussians: Gaussians) -> "MapState":
+        count = len(gaussians)
+        return cls(gaussians.rows.copy(), np.zeros((count, 2, ROW), np.float32), np.zeros((count, 4), np.float32))
+
+    @property
+    def gaussians(self) -> Gaussians:
+        return Gaussians(self.rows)
+
+    def select(self, keep: np.ndarray) -> "MapState":
+        return MapState(*(np.compress(keep, array, axis=0) for array in self))
+
+    def extend(self, gaussians: Gaussians) -> "MapState":
+        return MapState(*(np.concatenate(pair) for pair in zip(self, MapState.fresh(gaussians), strict=True)))
+
+
+# Takes a rendering, and returns the loss's gradient for each of its channels, [S, S, 5].
+Loss = Callable[[Rendering], np.ndarray]
+
+
+class Rasterizer(Protocol):
+    """Holds a map on its device, draws it and fits it. Poses are camera_from_world; sizes are multiples of 4."""
+
+    device: str
+
+    def upload(self, state: MapState) -> None:
+        """Take over `state`, which later steps may change in place."""
+
+    def download(self) -> MapState:
+        """The current map. Changes to it count once it is uploaded again."""
+
+    def render(self, poses: np.ndarray, size: int) -> Rendering:
+        """Draw the views [K, 4, 4]."""
+
+    def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
+        """Draw one view, and carry the loss's gradient back to every Gaussian and to the pose."""
+
+    def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
+        """`gradients(...).pose`, for less."""
+
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> Fit:
+        """One Adam step of the visible Gaussians on Σ √((colour − target)² + ε²), for a uint8 [S, S, 3] target."""
