@@ -5,7 +5,7 @@ import numpy as np
 from blender_scenes import building, displays, furniture, lighting, props
 from blender_scenes.building import Opening, Wall
 from blender_scenes.furniture import DESK_HEIGHT, SHELF_BASE, SHELF_PITCH
-from blender_scenes.materials import BLACK, BRIGHT, Material, brickwork, floorboards, gloss, matte, pick, tiles, wood
+from blender_scenes.materials import BLACK, Material, brickwork, floorboards, gloss, matte, pick, tiles, wood
 from blender_scenes.model import Model
 
 _SCHEMES = (  # wall, lower wall, and chairs and cupboard doors
@@ -22,7 +22,7 @@ def build(rng: np.random.Generator) -> None:
     paint, dado, accent = _SCHEMES[rng.integers(len(_SCHEMES))]
     floor = floorboards(*(("#cfad84", "#b48f68"), ("#c4b6a2", "#a89882"))[rng.integers(2)])
     front, left, back, right = building.room(
-        width, length, height, floor, tiles("#e9e8e3", "#e4e3de", "#b4b3ae", 0.6, 0.022)
+        width, length, height, floor, tiles("#eff3f8", "#eaeef3", "#b8bbc0", 0.6, 0.022)
     )
     windows = [Opening(length * share, 2.1, 0.92, height - 0.3) for share in (-0.31, 0, 0.31)]
     door = Opening(1.1 - length / 2, 0.96, 0, 2.08)
@@ -138,14 +138,14 @@ def _ceiling(width: float, length: float, height: float) -> None:
 
 
 def _yard(rng: np.random.Generator, wall: Wall) -> None:
-    """What the windows look out on: paving, a brick wall with coloured posts before it, and trees far off."""
-    paving, boundary = Model("ground"), Model("wall")
+    """What the windows look out on: paving, a brick wall and trees far off."""
+    paving, boundary, stone = Model("ground"), Model("wall"), matte("#c4c0b5")
     paving.box((40, 8, 0.1), (0, 4 + building.THICKNESS, -0.2), tiles("#a9a69e", "#9b9890", "#77756f", 0.8, 0.02), 0)
     boundary.box((40, 0.3, 1.3), (0, 8, 0.5), brickwork(), 0)
-    boundary.box((40, 0.4, 0.08), (0, 8, 1.19), matte("#c4c0b5"), 0)
+    boundary.box((40, 0.4, 0.08), (0, 8, 1.19), stone, 0)
     for x in np.arange(-18, 19, 3):
         boundary.box((0.45, 0.5, 1.6), (x, 8, 0.65), brickwork(), 0)
-        boundary.ball(0.16, (x, 8, 1.6), matte(pick(rng, BRIGHT)))
+        boundary.box((0.55, 0.6, 0.08), (x, 8, 1.49), stone, 0)
     wall.put(paving, 0)
     wall.put(boundary, 0)
     lighting.sky("forest", rng.uniform(0, 360), exposure=1.4, daylight=1.4)

@@ -9,10 +9,10 @@ from cubesplat.errors import CubeSplatError
 from synpano.survey import Survey
 
 CLEARANCE = 0.5  # metres between the camera and any surface
-HEIGHTS = (1.15, 2.05)  # metres above the floor
-_ROOMY = 0.8  # the clearance of keyposes, which leaves the curve between them room to swing
+HEIGHTS = (1.2, 2.0)  # metres above the floor
+_ROOMY = 0.62  # the clearance of keyposes, which leaves the curve between them room to swing
 _SPACING = 0.05  # every point of every surface is this near to a sample
-_CELL = 0.2
+_CELL = 0.16
 
 
 class FreeSpace:
@@ -26,7 +26,13 @@ class FreeSpace:
             survey.triangles.min(axis=1) < self._high + _ROOMY
         )
         self._surface = KDTree(_surface_samples(survey.triangles[near.all(axis=1)]), balanced_tree=False)
-        self.places = self._largest_region()  # [N, 3] candidates for keyposes
+
+        axes = [np.arange(low + _CELL / 2, high, _CELL) for low, high in zip(self._low, self._high, strict=True)]
+        cells = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        region = _largest_region(self._clear(cells, _ROOMY))
+        inset = ndimage.distance_transform_edt(np.pad(region.any(axis=2), 1), sampling=_CELL)[1:-1, 1:-1]
+        self.places = cells[region]  # [N, 3] candidates for keyposes
+        self.insets = inset[np.nonzero(region)[:2]]  # [N] metres from each to the region's outline, seen from above
 
     def holds(self, curve: np.ndarray) -> bool:
         """Whether a curve, given as closely spaced points [N, 3], keeps its clearance between those points too."""
@@ -37,14 +43,13 @@ class FreeSpace:
     def _clear(self, points: np.ndarray, distance: float) -> np.ndarray:
         return np.isinf(self._surface.query(points, distance_upper_bound=distance)[0])
 
-    def _largest_region(self) -> np.ndarray:
-        """The inside of a big solid is clear of surfaces too, but it is cut off from the room."""
-        axes = [np.arange(low + _CELL / 2, high, _CELL) for low, high in zip(self._low, self._high, strict=True)]
-        cells = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-        regions, count = ndimage.label(self._clear(cells, _ROOMY))
-        if not count:
-            raise CubeSplatError(f"no place in the scene is {_ROOMY} m from every surface: try another --seed")
-        return cells[regions == 1 + np.bincount(regions.ravel())[1:].argmax()]
+
+def _largest_region(clear: np.ndarray) -> np.ndarray:
+    """The inside of a big solid is clear of surfaces too, but it is cut off from the room."""
+    regions, count = ndimage.label(clear)
+    if not count:
+        raise CubeSplatError(f"no place in the scene is {_ROOMY} m from every surface: try another --seed")
+    return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
 
 
 def _surface_samples(triangles: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ MAX_TURN = np.radians(5)  # a frame
 MAX_ACCELERATION = 0.004  # metres a frame²
 _CRUISE = (0.04, 0.052)  # metres a frame, at keyposes
 _REACH = (1.0, 2.2)  # metres from one keypose to the next
-_LOOK = np.radians([30, 16, 12])  # the most yaw off the heading, pitch and roll, at keyposes
+_LOOK = np.radians([25, 15, 12])  # the most yaw off the heading, pitch and roll, at keyposes
 _SWAY = np.radians(0.4)  # a frame: the spread of the spin at keyposes
 _LOOKAHEAD = 150  # frames planned past the end, so that the path does not stop in a corner
 _BRANCHES, _CHECKS_A_FRAME = 12, 4
@@ -39,21 +39,19 @@ def roam(space: FreeSpace, frames: int, rng: np.random.Generator) -> list[Keypos
 
 
 def _starts(space: FreeSpace, rng: np.random.Generator) -> Iterator[Keypose]:
-    for place in rng.permutation(space.places):
+    for place in space.places[np.argsort(rng.normal(0, 0.1, len(space.places)) - _openness(space))]:
         heading = rng.uniform(-np.pi, np.pi)
         yield _keypose(0, place, np.array([np.cos(heading), np.sin(heading), 0]), 0, rng)
 
 
 def _successors(space: FreeSpace, path: tuple[Keypose, ...], rng: np.random.Generator) -> Iterator[Keypose]:
-    """Keyposes that can follow the path: places ahead, those far from its recent course first."""
+    """Keyposes that can follow the path: places ahead, the most appealing first."""
     last = path[-1]
     chords = space.places - last.world_from_camera[:3, 3]
     lengths, entry = np.linalg.norm(chords, axis=1), normalise(last.velocity)
     ahead = np.flatnonzero((_REACH[0] < lengths) & (lengths < _REACH[1]) & (chords @ entry > 0.4 * lengths))
     drawn = rng.permutation(ahead)[:_BRANCHES]
-    recent = np.array([key.world_from_camera[:3, 3] for key in path[-8:]])
-    novelty = np.linalg.norm(space.places[drawn, None] - recent, axis=2).min(axis=1) / lengths[drawn]
-    for index in drawn[np.argsort(rng.normal(0, 0.15, len(drawn)) - novelty)]:
+    for index in drawn[np.argsort(rng.normal(0, 0.1, len(drawn)) - _appeal(space, drawn, path))]:
         chord = chords[index] / lengths[index]
         leaving = normalise((chord + rng.uniform(0.3, 1) * (chord - entry)) * (1, 1, 0.2))  # it keeps on turning
         duration = round(1.05 * lengths[index] / np.mean(_CRUISE))
@@ -63,10 +61,22 @@ def _successors(space: FreeSpace, path: tuple[Keypose, ...], rng: np.random.Gene
             yield keypose
 
 
+def _openness(space: FreeSpace) -> np.ndarray:
+    """From 0 beside a wall to 1 well away from any."""
+    return np.minimum(space.insets / 1.2, 1)
+
+
+def _appeal(space: FreeSpace, drawn: np.ndarray, path: tuple[Keypose, ...]) -> np.ndarray:
+    """A good next place is in the open, away from the recent course, and at another height."""
+    offsets = space.places[drawn, None] - np.array([key.world_from_camera[:3, 3] for key in path[-8:]])
+    distances = np.linalg.norm(offsets, axis=2)
+    return _openness(space)[drawn] + distances.min(axis=1) / distances[:, -1] + np.abs(offsets[:, -1, 2])
+
+
 def _keypose(
     frame: int, place: np.ndarray, direction: np.ndarray, yaw_rate: float, rng: np.random.Generator
 ) -> Keypose:
-    angles = rng.uniform(-_LOOK, _LOOK)
+    angles = _LOOK * rng.uniform(0.3, 1, 3) * rng.choice([-1, 1], 3)
     angles[0] += np.arctan2(direction[1], direction[0])
     pose = rigid((Rotation.from_euler("ZYX", angles) * _LEVEL).as_matrix(), place)
     return Keypose(frame, pose, direction * rng.uniform(*_CRUISE), rng.normal((0, 0, yaw_rate), _SWAY))

@@ -46,7 +46,7 @@ def resolve(scene: str, size: str, frames: int | None, width: int | None, trajec
 
 def _samples(width: int) -> int:
     """More of a small image's pixels lie on an edge, so each needs more samples."""
-    return 8 if width <= 640 else 4
+    return 8 if width <= 640 else 6 if width <= 1280 else 4
 
 
 def _check_choice(name: str, value: str, choices: Collection[str]) -> None:

@@ -55,6 +55,7 @@ class PathTracer:
         render, cycles = bpy.context.scene.render, bpy.context.scene.cycles
         render.engine, render.use_persistent_data = "CYCLES", True
         cycles.samples, cycles.use_adaptive_sampling, cycles.use_light_tree = samples, False, False
+        cycles.sampling_pattern = "AUTOMATIC"  # blue noise
         cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 3, 2, 2
         cycles.caustics_reflective = cycles.caustics_refractive = False
         cycles.sample_clamp_indirect = 3
