@@ -42,8 +42,11 @@ def main() -> None:
     os.environ["TMPDIR"] = str(scratch)  # Blender's own temporary files go when the scratch folder does
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    Thread(target=listen, args=(requests, scratch), daemon=True).start()
-    serve(requests, replies, scratch)
+    listener = Thread(target=listen, args=(requests, scratch), daemon=True)
+    listener.start()
+    with suppress(BrokenPipeError):  # the parent is gone, and the listener is clearing up
+        serve(requests, replies, scratch)
+    listener.join()
 
 
 if __name__ == "__main__":

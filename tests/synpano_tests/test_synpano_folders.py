@@ -1,0 +1,123 @@
+"""Repeating, resuming and replacing a render."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+import synpano
+from cubesplat.errors import CubeSplatError
+from cubesplat.files import sha256, sole_writer
+
+RENDER = """
+import json, sys, time, synpano
+def pause(done, total):
+    if done == 2:
+        print(flush=True)
+        time.sleep(60)
+synpano.render("classroom", sys.argv[1], on_frame=pause, **json.loads(sys.argv[2]))
+"""
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name != ".lock"]
+    return {str(path.relative_to(folder)): sha256(path) for path in files}
+
+
+def edit_record(folder, change):
+    record = json.loads((folder / "sequence.json").read_text())
+    change(record)
+    (folder / "sequence.json").write_text(json.dumps(record))
+
+
+def refused(folder, message, **arguments):
+    before = contents(folder)
+    with pytest.raises(CubeSplatError, match=message):
+        synpano.render("classroom", folder, **arguments)
+    assert contents(folder) == before
+
+
+def test_a_killed_render_takes_blender_with_it_and_resumes_to_the_same_bytes(rendered, tiny, tmp_path, monkeypatch):
+    out, scratch = tmp_path / "out", tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with subprocess.Popen([sys.executable, "-c", RENDER, out, json.dumps(tiny)], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"\n"
+        assert any(scratch.iterdir())
+        parent.kill()
+    deadline = time.monotonic() + 20
+    while any(scratch.iterdir()):  # the child's last act is to remove its scratch folder
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert not (out / "rgb.txt").exists() and not (out / "sequence.json").exists()
+    refused(out, "seed 3, not 4", **tiny | {"seed": 4})
+
+    (out / "rgb" / ".000002.4321.png").write_bytes(b"half a frame")
+    calls = []
+    synpano.render("classroom", out, on_frame=lambda *call: calls.append(call), **tiny)
+    assert calls == [(0, 5), (2, 5), (3, 5), (4, 5), (5, 5)]
+    assert contents(out) == contents(rendered)
+
+
+def test_a_finished_sequence_returns_without_blender(copied, tiny, monkeypatch):
+    monkeypatch.setattr("synpano.session.WORKER", ("-c", "raise SystemExit(1)"))
+    calls = []
+    assert synpano.render("classroom", copied, on_frame=lambda *call: calls.append(call), **tiny) == copied
+    assert calls == [(0, 5), (5, 5)]
+
+
+@pytest.mark.parametrize("change", [{"seed": 4}, {"frames": 6}, {"width": 64}])
+def test_other_settings_are_refused(copied, tiny, change):
+    refused(copied, f"different sequence .{next(iter(change))}.*--overwrite", **tiny | change)
+
+
+def test_another_blender_is_refused(copied, tiny):
+    edit_record(copied, lambda record: record["versions"].update(blender="4.2.0"))
+    refused(copied, "Blender 4.2.0", **tiny)
+
+
+def test_another_version_of_the_scene_is_refused(copied, tiny):
+    edit_record(copied, lambda record: record.update(scene_digest="0", versions=record["versions"] | {"code": "0"}))
+    refused(copied, "another version of the scene", **tiny)
+
+
+def test_an_edited_file_is_restored_only_with_overwrite(rendered, copied, tiny):
+    shutil.copy(copied / "rgb/000000.png", copied / "rgb/000001.png")
+    (copied / "cloud.ply").unlink()
+    refused(copied, "rgb/000001.png has changed", **tiny)
+    synpano.render("classroom", copied, overwrite=True, **tiny)
+    assert contents(copied) == contents(rendered)
+
+
+def test_overwrite_removes_only_what_the_generator_wrote(rendered, copied, capfd):
+    mine = {"notes.txt", "rgb/000099.png", "depth/.hidden.1.tiff"}
+    for name in mine:
+        (copied / name).write_text("mine")
+    synpano.render("classroom", copied, frames=2, width=32, seed=4, overwrite=True)
+    new, old = (json.loads((folder / "sequence.json").read_text()) for folder in (copied, rendered))
+    assert set(contents(copied)) == mine | {"sequence.json", *new["checksums"]}
+    assert len(new["checksums"]) == 2 * 4 + 3
+    assert new["scene_digest"] != old["scene_digest"] and new["keyposes"][0] != old["keyposes"][0]
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.usefixtures("rendered")
+@pytest.mark.parametrize(
+    ("name", "overwrite", "message"),
+    [
+        ("notes.txt", False, "other files, such as notes.txt"),
+        ("rgb.txt", True, "in the way"),
+        ("sequence.json", True, "in the way"),
+    ],
+)
+def test_foreign_files_are_left_alone(tmp_path, tiny, name, overwrite, message):
+    (tmp_path / name).write_text("[]")
+    refused(tmp_path, message, overwrite=overwrite, **tiny)
+
+
+def test_a_folder_has_one_writer(copied, tiny):
+    with sole_writer(copied):
+        refused(copied, "another process", **tiny)

@@ -1,0 +1,83 @@
+"""The renderer against closed forms."""
+
+import importlib.util
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from plyfile import PlyData
+
+from blender_scenes import CLASSES
+from cubesplat.cameras.equirect import Equirect
+from synpano.cloud import write_cloud
+from synpano.develop import join_seam, to_srgb
+from synpano.frame import write_frame
+
+CAMERA = Equirect(64, 32)
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    if not importlib.util.find_spec("bpy"):
+        pytest.skip("bpy is not installed")
+    out = tmp_path_factory.mktemp("shapes") / "frames.pickle"
+    subprocess.run([sys.executable, "-P", Path(__file__).with_name("known_shapes.py"), out], check=True)
+    return pickle.loads(out.read_bytes())
+
+
+def hits_square(side, z):
+    """Which rays meet a square across the optical axis, and at what range."""
+    rays = CAMERA.rays()
+    return (np.abs(rays[..., :2]).max(axis=-1) * z < side / 2 * rays[..., 2]), z / rays[..., 2]
+
+
+def test_inside_a_sphere_range_is_the_radius_and_colour_is_srgb(shapes):
+    np.testing.assert_allclose(shapes["sphere"][0].range, 3, atol=2e-3)
+    assert np.abs(shapes["sphere"][0].colour.astype(int) - 0x80).max() <= 3
+
+
+def test_range_and_labels_stop_at_glass_and_colour_does_not(shapes):
+    (pane, to_pane), (wall, to_wall) = hits_square(2, 1), hits_square(12, 2)
+    for frame in shapes["pane"]:
+        np.testing.assert_array_equal(frame.semantic == CLASSES.index("glass"), pane)
+        np.testing.assert_array_equal(frame.semantic == CLASSES.index("wall"), wall & ~pane)
+        np.testing.assert_allclose(frame.range[wall], np.where(pane, to_pane, to_wall)[wall], rtol=5e-4)
+        red, green, _ = frame.colour[pane].mean(axis=0)
+        assert red > 2 * green
+
+
+def test_sky_is_zero_and_absent_from_the_cloud(shapes, tmp_path):
+    frame = shapes["pane"][0]
+    sky = ~hits_square(12, 2)[0] & (CAMERA.rays()[..., 1] < 0)
+    assert not (frame.range[sky].any() or frame.semantic[sky].any() or frame.instance[sky].any())
+    write_frame(tmp_path, 0, frame)
+    write_cloud(tmp_path / "cloud.ply", tmp_path, CAMERA, np.eye(4)[None])
+    cloud = PlyData.read(tmp_path / "cloud.ply")["vertex"]
+    assert {CLASSES[label] for label in cloud["class"]} == {"glass", "wall", "ground"}
+    assert np.linalg.norm([cloud[axis] for axis in "xyz"], axis=0).min() > 0.8
+
+
+def test_noise_follows_its_seed_alone(shapes):
+    first, other, again = (frame.colour for frame in shapes["pane"])
+    assert (first != other).any()
+    np.testing.assert_array_equal(first, again)
+
+
+def test_joining_the_seam_moves_no_column():
+    panorama = np.random.default_rng(0).random((4, 32, 3))
+    np.testing.assert_allclose(join_seam(np.pad(panorama, ((0, 0), (8, 8), (0, 0)), "wrap"), 8), panorama, atol=1e-6)
+
+
+def test_a_mismatch_between_the_two_ends_is_spread_out():
+    wide = np.repeat([0.0, 1.0], 40)[None, :, None]
+    joined = join_seam(wide, 8)[0, :, 0]
+    assert np.abs(np.diff(np.r_[joined[-12:], joined[:12]])).max() < 0.07
+
+
+def test_the_response_rises_smoothly_from_black_to_white():
+    levels = to_srgb(np.linspace(-0.1, 5, 50_000)).astype(int)
+    assert (levels[0], levels[-1]) == (0, 255)
+    assert set(np.diff(levels)) == {0, 1}
