@@ -1,28 +1,16 @@
 """Scenes built in code for Blender. This list and the class table load without bpy."""
 
-from dataclasses import dataclass
-from importlib import import_module
-
-import numpy as np
+from blender_scenes.outdoors import OUTDOOR_SCENES
+from blender_scenes.scene import Scene
 
 # A class's id is its position here, so new classes go at the end.
 CLASSES = (
     "sky", "floor", "wall", "ceiling", "door", "window", "glass", "ground", "desk", "chair", "cabinet", "shelf",
     "board", "picture", "lamp", "clock", "radiator", "book", "bag", "plant", "bin", "device", "clutter",
+    "building", "roof", "road", "pavement", "terrain", "water", "tree", "vehicle", "boat", "fence", "pole", "sign",
+    "bench", "structure", "container",
 )  # fmt: skip
 CLASS_PROPERTY = "class"  # the custom property in which each object names its class
-
-
-@dataclass(frozen=True)
-class Scene:
-    description: str
-    indoor: bool
-    module: str
-
-    def build(self, seed: int) -> None:
-        """Add the scene to Blender's current file. Needs bpy."""
-        import_module(self.module).build(np.random.default_rng(seed))
-
 
 SCENES = {
     "classroom": Scene(
@@ -30,4 +18,5 @@ SCENES = {
         indoor=True,
         module="blender_scenes.classroom",
     ),
+    **OUTDOOR_SCENES,
 }
