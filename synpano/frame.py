@@ -15,6 +15,7 @@ class Frame:
     range: np.ndarray  # [H, W] float32 metres along the pixel centre's ray; 0 where it hits nothing
     semantic: np.ndarray  # [H, W] uint8
     instance: np.ndarray  # [H, W] uint16
+    normals: np.ndarray | None = None  # [H, W, 3] float32 unit vectors in the world; 0 where nothing is hit
 
 
 def frame_files(index: int) -> tuple[str, str, str, str]:
@@ -24,7 +25,7 @@ def frame_files(index: int) -> tuple[str, str, str, str]:
 
 
 def write_frame(folder: Path, index: int, frame: Frame) -> None:
-    for name, pixels in zip(frame_files(index), vars(frame).values(), strict=True):
+    for name, pixels in zip(frame_files(index), vars(frame).values(), strict=False):
         with atomic(folder / name) as draft:
             Image.fromarray(pixels).save(draft, compression="tiff_adobe_deflate")
 

@@ -24,12 +24,15 @@ SIZES = {"small": Size(512, 128, 60), "standard": Size(960, 256, 150), "paper": 
 
 @dataclass(frozen=True)
 class Settings:
-    scene: str
-    trajectory: str
+    scene: str  # a built-in scene's name, or a file's path
+    trajectory: str  # a kind of path, or a file's path
     seed: int
     frames: int
     width: int
     samples: int  # light paths for each pixel
+    classes: str | None = None  # the path of a file that maps the scene's names to classes
+    renderer: str = "path-traced"
+    normals: bool = False
 
 
 def resolve(scene: str, size: str, frames: int | None, width: int | None, trajectory: str, seed: int) -> Settings:
