@@ -2,4 +2,7 @@
 
 from blender_scenes.scene import Scene
 
-OUTDOOR_SCENES: dict[str, Scene] = {}
+_DESCRIPTIONS = {
+    "street": "A city street with shops, parked cars, a bus, trees and a crossroads",
+}
+OUTDOOR_SCENES = {name: Scene(text, indoor=False, module=f"{__name__}.{name}") for name, text in _DESCRIPTIONS.items()}
