@@ -28,19 +28,22 @@ class Wall:
     yaw: float
     length: float
     height: float
+    thickness: float = THICKNESS
 
     def point(self, along: float, up: float = 0.0, out: float = 0.0) -> tuple[float, float, float]:
         cos, sin = np.cos(np.radians(self.yaw)), np.sin(np.radians(self.yaw))
         return self.x + along * cos + out * sin, self.y + along * sin - out * cos, up
 
-    def put(self, model: Model, along: float, up: float = 0.0, out: float = 0.0) -> None:
-        """Place a model with its back to the wall."""
-        model.place(self.point(along, up, out), self.yaw)
+    def put(self, model: Model, along: float, up: float = 0.0, out: float = 0.0, turn: float = 0.0) -> None:
+        """Place a model with its back to the wall, then turn it anticlockwise on the spot."""
+        model.place(self.point(along, up, out), self.yaw + turn)
 
-    def build(self, paint: Material, dado: Material, openings: Sequence[Opening] = ()) -> None:
-        """Raise the wall round its openings, with a skirting board and a painted lower band."""
-        model, trim = Model("wall"), gloss(WHITE)
-        end = self.length / 2 + THICKNESS
+    def build(
+        self, paint: Material, dado: Material | None, openings: Sequence[Opening] = (), trim: Material | None = None
+    ) -> None:
+        """Raise the wall round its openings, with a skirting board and, given a `dado`, a lower band under a rail."""
+        model, trim, depth = Model("wall"), trim or gloss(WHITE), self.thickness
+        end = self.length / 2 + depth
         edges = [-end, *(hole.centre + side * hole.width / 2 for hole in sorted(openings) for side in (-1, 1)), end]
         blocks = [(left, right, 0.0, self.height) for left, right in zip(edges[::2], edges[1::2], strict=True)]
         for hole in openings:
@@ -49,25 +52,35 @@ class Wall:
         for left, right, bottom, top in blocks:
             width, middle = right - left, (left + right) / 2
             if top > bottom:
-                model.box((width, THICKNESS, top - bottom), (middle, THICKNESS / 2, (top + bottom) / 2), paint, 0)
+                model.box((width, depth, top - bottom), (middle, depth / 2, (top + bottom) / 2), paint, 0)
             if top > bottom == 0:
-                model.card((width, 0.8), (middle, -0.002, 0.4), dado)
                 model.box((width, 0.02, 0.1), (middle, -0.01, 0.05), trim, 0)
+            if top > bottom == 0 and dado:
+                model.card((width, 0.8), (middle, -0.002, 0.4), dado)
                 model.box((width, 0.016, 0.04), (middle, -0.008, 0.81), trim, 0)
         self.put(model, 0)
 
 
-def room(width: float, length: float, height: float, floor: Material, ceiling: Material) -> list[Wall]:
-    """Lay a floor and a ceiling about the origin. Returns the walls to build: front (+y), left, back and right."""
+def room(
+    width: float,
+    length: float,
+    height: float,
+    floor: Material,
+    ceiling: Material,
+    centre: tuple[float, float] = (0, 0),
+    thickness: float = THICKNESS,
+) -> list[Wall]:
+    """Lay a floor and a ceiling about `centre`. Returns the walls to build: front (+y), left, back and right."""
     for label, z, material in (("floor", -0.1, floor), ("ceiling", height + 0.1, ceiling)):
         slab = Model(label)
         slab.box((width + THICKNESS, length + THICKNESS, 0.2), (0, 0, z), material, 0)
-        slab.place()
+        slab.place((*centre, 0))
+    x, y = centre
     return [
-        Wall(0, length / 2, 0, width, height),
-        Wall(-width / 2, 0, 90, length, height),
-        Wall(0, -length / 2, 180, width, height),
-        Wall(width / 2, 0, 270, length, height),
+        Wall(x, y + length / 2, 0, width, height, thickness),
+        Wall(x - width / 2, y, 90, length, height, thickness),
+        Wall(x, y - length / 2, 180, width, height, thickness),
+        Wall(x + width / 2, y, 270, length, height, thickness),
     ]
 
 

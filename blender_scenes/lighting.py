@@ -1,6 +1,7 @@
 """Skies and lamps. A few broad lights give far less noise for each sample than many small ones."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -29,7 +30,25 @@ def soft_light(size: tuple[float, float], at: Vector, turn: Vector, radiance: fl
     """An unseen rectangle of light. It shines down until it is turned, in degrees about x, y and z."""
     light = bpy.data.lights.new("light", "AREA")
     light.shape, light.size, light.size_y = "RECTANGLE", *size
-    light.energy, light.color = radiance * np.pi * size[0] * size[1], linear(colour)[:3]
+    _shine(light, radiance * np.pi * size[0] * size[1], colour, at, turn)
+
+
+def bulb(at: Vector, radius: float, watts: float, colour: str) -> None:
+    """An unseen ball of light, which brightens the ceiling as well as the floor."""
+    light = bpy.data.lights.new("light", "POINT")
+    light.shadow_soft_size = radius
+    _shine(light, watts, colour, at, (0, 0, 0))
+
+
+def sun(bearing: float, elevation: float, strength: float, colour: str = "#fff1dc") -> None:
+    """`bearing` is where the sun stands, in degrees anticlockwise from +x."""
+    light = bpy.data.lights.new("light", "SUN")
+    light.angle = np.radians(1.5)
+    _shine(light, strength, colour, (0, 0, 0), (0, 90 - elevation, bearing))
+
+
+def _shine(light: Any, energy: float, colour: str, at: Vector, turn: Vector) -> None:
+    light.energy, light.color = energy, linear(colour)[:3]
     lamp = bpy.data.objects.new("light", light)
     lamp.location, lamp.rotation_euler = at, np.radians(turn)
     lamp.visible_camera = lamp.visible_glossy = False  # reflections show the windows and fittings that it stands for

@@ -48,6 +48,10 @@ class Graph:
     def position(self) -> Socket:
         return self.node("TexCoord", output="Object")
 
+    def upright(self) -> Socket:
+        """The position with height as its y, for patterns on a surface that faces the front."""
+        return self.node("Mapping", {"Vector": self.position(), "Rotation": (np.pi / 2, 0, 0)})
+
     def noise(self, scale: tuple[float, float, float], detail: int, low: float = 0.3, high: float = 0.7) -> Socket:
         """Stretched noise that differs on each object, with `low` to `high` spread over 0 to 1."""
         shift = self.node("ObjectInfo", output="Location")
@@ -109,6 +113,13 @@ def metal(graph: Graph, colour: str = "#c9cbd0") -> Socket:
 
 
 @_material
+def polished(graph: Graph, colour: str = "#e4e6e8", roughness: float = 0.18) -> Socket:
+    """Chrome or brass, and a mirror when the roughness is 0."""
+    inputs: dict[str | int, Any] = {"Base Color": linear(colour), "Metallic": 1, "Roughness": roughness}
+    return graph.node("BsdfPrincipled", inputs, distribution="GGX")
+
+
+@_material
 def glow(graph: Graph, colour: str, strength: float) -> Socket:
     return graph.node("Emission", {"Color": linear(colour), "Strength": strength})
 
@@ -142,8 +153,30 @@ def tiles(graph: Graph, first: str, second: str, joint: str, side: float, gap: f
 
 @_material
 def brickwork(graph: Graph) -> Socket:
-    upright = graph.node("Mapping", {"Vector": graph.position(), "Rotation": (np.pi / 2, 0, 0)})
-    return graph.matte(graph.bricks(upright, (0.3, 0.1), 0.012, ("#b5694c", "#94523e", "#b8b0a2"), 0.5))
+    return graph.matte(graph.bricks(graph.upright(), (0.3, 0.1), 0.012, ("#b5694c", "#94523e", "#b8b0a2"), 0.5))
+
+
+@_material
+def wall_tiles(graph: Graph, first: str, second: str, joint: str) -> Socket:
+    """Glazed tiles laid like bricks."""
+    return graph.coated(graph.bricks(graph.upright(), (0.24, 0.12), 0.008, (first, second, joint), 0.5), 0.22)
+
+
+@_material
+def chequer(graph: Graph, first: str, second: str, side: float) -> Socket:
+    """Polished squares laid on the diagonal."""
+    flat = {"Scale": (1 / side, 1 / side, 0), "Rotation": (0, 0, np.pi / 4), "Location": (0, 0, 0.5)}
+    point = graph.node("Mapping", {"Vector": graph.position(), **flat})
+    squares = graph.node("TexChecker", {"Vector": point, "Color1": linear(first), "Color2": linear(second), "Scale": 1})
+    return graph.coated(squares, 0.22)
+
+
+@_material
+def screed(graph: Graph, light: str, dark: str) -> Socket:
+    """A sealed concrete floor, cast in bays and dulled by traffic."""
+    bays = graph.bricks(graph.position(), (4, 4), 0.02, ("#ffffff", "#f2f2f2", "#808080"), 0)
+    wear = graph.mix(graph.noise((0.9, 0.35, 1), 4), linear(dark), linear(light))
+    return graph.coated(graph.mix(1, wear, bays, "MULTIPLY"), 0.3)
 
 
 @_material

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
@@ -49,6 +50,7 @@ class Model:
         self._faces: list[list[int]] = []
         self._materials: list[Material] = []
         self._model_from_part = np.eye(4)
+        self._shared: Any = None  # the mesh data of the copies placed since the last change
 
     @contextmanager
     def moved(self, at: Vector = (0, 0, 0), turn: Vector = (0, 0, 0)) -> Iterator[None]:
@@ -59,7 +61,7 @@ class Model:
         self._model_from_part = outer
 
     def mesh(self, vertices: Points, faces: Sequence[Sequence[int]], material: Material) -> None:
-        first = len(self._vertices)
+        first, self._shared = len(self._vertices), None
         self._vertices += transform_points(self._model_from_part, np.asarray(vertices, float)).tolist()
         self._faces += [[first + corner for corner in face] for face in faces]
         self._materials += [material] * len(faces)
@@ -86,6 +88,29 @@ class Model:
             outline = _rounded_rectangle(width, depth, 0, 0)
             levels = [(outline, 0), (outline, height)]
         self.loft([np.insert(ring, 2, z - height / 2, axis=1) + at for ring, z in levels], material)
+
+    def cushion(self, size: Vector, at: Vector, material: Material, radius: float = 0.05) -> None:
+        """A box centred on `at`, with every edge rounded."""
+        width, depth, height = size
+        radius = min(radius, min(size) / 2.05)
+        rings = []
+        for angle in np.radians([-90, -60, -30, -1, 1, 30, 60, 90]):
+            reach = radius * max(np.cos(angle), 0.1)
+            outline = _rounded_rectangle(width - 2 * (radius - reach), depth - 2 * (radius - reach), reach, 3)
+            z = np.sign(angle) * (height / 2 - radius) + radius * np.sin(angle)
+            rings.append(np.insert(outline, 2, z, axis=1) + at)
+        self.loft(rings, material)
+
+    def prism(self, outline: Points, front: float, back: float, material: Material) -> None:
+        """A polygon of (x, z) points, anticlockwise as seen from the front, swept along y."""
+        self.loft([[(x, y, z) for x, z in outline] for y in (back, front)], material)
+
+    def strut(self, start: Vector, end: Vector, side: float, material: Material) -> None:
+        """A straight bar of square section: a third of the triangles of a tube."""
+        run = normalise(np.subtract(end, start))
+        across = normalise(np.cross(run, np.eye(3)[np.abs(run).argmin()]))
+        section = _rounded_rectangle(side, side, 0, 0) @ np.stack([across, np.cross(run, across)])
+        self.loft([section + start, section + end], material)
 
     def lathe(self, profile: Points, at: Vector, material: Material, sides: int = 20) -> None:
         """Spin rows of (radius, z) about the vertical through `at`."""
@@ -132,6 +157,13 @@ class Model:
 
     def place(self, at: Vector = (0, 0, 0), yaw: float = 0.0) -> None:
         """Put a copy in the scene, as an instance of its own."""
+        self._shared = self._shared or self._to_mesh()
+        thing = bpy.data.objects.new(self._label, self._shared)
+        thing.location, thing.rotation_euler = at, (0, 0, np.radians(yaw))
+        thing[CLASS_PROPERTY] = self._label
+        bpy.context.scene.collection.objects.link(thing)
+
+    def _to_mesh(self) -> Any:
         mesh = bpy.data.meshes.new(self._label)
         mesh.from_pydata(self._vertices, [], self._faces)
         slots = {material: slot for slot, material in enumerate(dict.fromkeys(self._materials))}
@@ -140,7 +172,4 @@ class Model:
         mesh.polygons.foreach_set("material_index", [slots[material] for material in self._materials])
         mesh.shade_smooth()
         mesh.set_sharp_from_angle(angle=np.radians(40))
-        thing = bpy.data.objects.new(self._label, mesh)
-        thing.location, thing.rotation_euler = at, (0, 0, np.radians(yaw))
-        thing[CLASS_PROPERTY] = self._label
-        bpy.context.scene.collection.objects.link(thing)
+        return mesh
