@@ -21,7 +21,8 @@ test: $(READY)
 
 benchmarks: $(READY)
 	$(BIN)/python -m benchmarks.rasterizer
-	$(BIN)/python -m benchmarks.tracking
+	$(BIN)/cubesplat synpano render --scene classroom --size small
+	$(BIN)/python -m benchmarks.tracking data/classroom-small
 
 # Parity of the CUDA back end with the twin, then whole runs on it. It fails where CUDA cannot be used.
 gpu-check: $(READY)

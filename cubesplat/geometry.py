@@ -61,3 +61,19 @@ def adjoint(transform: np.ndarray) -> np.ndarray:
     matrix[..., :3, :3] = matrix[..., 3:, 3:] = rotation
     matrix[..., :3, 3:] = skew(transform[..., :3, 3]) @ rotation
     return matrix
+
+
+def interpolate(start: np.ndarray, end: np.ndarray, fraction: float) -> np.ndarray:
+    """The screw motion from `start` (0) to `end` (1); a fraction past 1 extrapolates."""
+    return orthonormalise(exp(fraction * log(end @ invert(start))) @ start)
+
+
+def orthonormalise(transform: np.ndarray) -> np.ndarray:
+    """Rounding errors grow exponentially in poses that are fed back through `invert`."""
+    left, _, right = np.linalg.svd(transform[:3, :3])
+    return rigid(left @ right, transform[:3, 3])
+
+
+def baseline(a_from_world: np.ndarray, b_from_world: np.ndarray) -> np.ndarray:
+    """The distance between the centres of cameras [..., 4, 4]."""
+    return np.linalg.norm((a_from_world @ invert(b_from_world))[..., :3, 3], axis=-1)

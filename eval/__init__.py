@@ -1,0 +1,1 @@
+"""Scoring runs by one protocol, and the benchmark that makes and tabulates them."""

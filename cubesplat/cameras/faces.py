@@ -6,7 +6,7 @@ import numpy as np
 from cubesplat.cameras.rig import Rig
 from cubesplat.kernels import simd
 from cubesplat.kernels.jit import kernel
-from cubesplat.kernels.lookup import look_up, pack
+from cubesplat.kernels.lookup import look_up
 from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import share, tasks
 from cubesplat.kernels.vectors import rotate
@@ -24,19 +24,16 @@ def shrink(faces: np.ndarray, size: int) -> np.ndarray:
     return np.stack([cv2.resize(face, (size, size), interpolation=cv2.INTER_AREA) for face in faces])
 
 
-def turn(faces: np.ndarray, rig: Rig, old_from_new: np.ndarray) -> np.ndarray:
-    """What the rig would see of uint8 grey `faces` after a rotation [3, 3]; −1 where they hold nothing."""
-    rotations = rig.face_from_camera[:, :3, :3]
-    old_from_faces = (old_from_new @ rotations.transpose(0, 2, 1)).astype(np.float32)
-    turned = np.empty(faces.shape, np.float32)
-    share(_turn, pack(faces), rotations.astype(np.float32), old_from_faces, turned)
+def turn(packed: np.ndarray, rig: Rig, old_from_new: np.ndarray) -> np.ndarray:
+    """What the rig would see of packed grey faces after a rotation [3, 3]; −1 where they hold nothing."""
+    old_from_faces = (old_from_new @ rig.face_from_camera[:, :3, :3].transpose(0, 2, 1)).astype(np.float32)
+    turned = np.empty((len(rig), rig.size, rig.size), np.float32)
+    share(_turn, packed, old_from_faces, turned)
     return turned
 
 
 @kernel
-def _turn(
-    counter: np.ndarray, packed: np.ndarray, rotations: np.ndarray, old_from_faces: np.ndarray, out: np.ndarray
-) -> None:
+def _turn(counter: np.ndarray, packed: np.ndarray, old_from_faces: np.ndarray, out: np.ndarray) -> None:
     size = out.shape[1]
     offsets = np.arange(size).astype(np.float32) + np.float32(0.5 - size / 2)
     for face in tasks(counter, len(out)):
@@ -44,5 +41,5 @@ def _turn(
         for row in range(size):
             for column in range(0, size, LANES):
                 ray = (simd.load(offsets, column), simd.broadcast(offsets[row]), simd.broadcast(size / 2))
-                levels = look_up(packed, rotations, rotate(old_from_face, ray))
+                levels = look_up(packed, rotate(old_from_face, ray))
                 simd.store(out, (face * size + row) * size + column, levels)

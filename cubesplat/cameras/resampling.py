@@ -12,7 +12,7 @@ class Resampler:
         # A panorama finer than the faces is averaged down first, or sampling it would alias.
         self._camera = camera if camera.width <= 4 * rig.size else Equirect(4 * rig.size, 2 * rig.size)
         self._shape = (len(rig), rig.size, rig.size)
-        table = self._camera.project(rig.rays).reshape(-1, rig.size, 2) - 0.5
+        table = self._camera.project(rig.rays()).reshape(-1, rig.size, 2) - 0.5
         table[..., 1] = table[..., 1].clip(0, self._camera.height - 1)  # only longitude wraps
         self._x, self._y = np.moveaxis(table, -1, 0).astype(np.float32, order="C")
 

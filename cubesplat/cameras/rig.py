@@ -62,7 +62,6 @@ class Rig:
         centres = np.arange(self.size) + 0.5
         return normalise(self.unproject(np.stack(np.meshgrid(centres, centres), axis=-1)))
 
-    @cached_property
     def rays(self) -> np.ndarray:
         """The same in the camera's frame, [K, S, S, 3]."""
         return self.face_rays @ self.face_from_camera[:, None, :3, :3]

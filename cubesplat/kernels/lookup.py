@@ -16,21 +16,25 @@ def pack(faces: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def look_up(packed: np.ndarray, rotations: np.ndarray, ray: Vector) -> Lanes:
-    """The grey level along `ray`, or −1 where no face sees it. `rotations` is float32 [K, 3, 3]."""
-    size = packed.shape[1]
-    x = y = z = first = simd.broadcast(0.0)
-    for face in range(len(packed)):
-        fx = ray[0] * rotations[face, 0, 0] + ray[1] * rotations[face, 0, 1] + ray[2] * rotations[face, 0, 2]
-        fy = ray[0] * rotations[face, 1, 0] + ray[1] * rotations[face, 1, 1] + ray[2] * rotations[face, 1, 2]
-        fz = ray[0] * rotations[face, 2, 0] + ray[1] * rotations[face, 2, 1] + ray[2] * rotations[face, 2, 2]
-        x, y = simd.where_less(z, fz, fx, x), simd.where_less(z, fz, fy, y)
-        first, z = simd.where_less(z, fz, face * size * size, first), simd.maximum(z, fz)
+def look_up(packed: np.ndarray, ray: Vector) -> Lanes:
+    """The grey level along `ray`, or −1 where no face sees it.
+
+    `packed` holds the first faces of front, right, back, left, up and down.
+    """
+    x, y, z = ray
+    size, along_x, along_y, along_z = packed.shape[1], simd.absolute(x), simd.absolute(y), simd.absolute(z)
+    face = simd.where_less(along_z, along_x, simd.where_less(x, 0.0, 3.0, 1.0), simd.where_less(z, 0.0, 2.0, 0.0))
+    right = simd.where_less(along_z, along_x, simd.where_less(x, 0.0, z, 0.0 - z), simd.where_less(z, 0.0, 0.0 - x, x))
+    ahead = simd.maximum(along_x, along_z)
+    face = simd.where_less(ahead, along_y, simd.where_less(y, 0.0, 4.0, 5.0), face)
+    right = simd.where_less(ahead, along_y, x, right)
+    down = simd.where_less(ahead, along_y, simd.where_less(y, 0.0, z, 0.0 - z), y)
+
     half = np.float32(size / 2)
-    scale = half / z
-    u, v = simd.clamp(x * scale + (half - 0.5), 0.0, size - 1), simd.clamp(y * scale + (half - 0.5), 0.0, size - 1)
+    scale = half / simd.maximum(ahead, along_y)
+    u = simd.clamp(right * scale + (half - 0.5), 0.0, size - 1)
+    v = simd.clamp(down * scale + (half - 0.5), 0.0, size - 1)
     column, row = simd.floor(u), simd.floor(v)
-    a, b, c, d = simd.gather_bytes(packed, first + row * size + column)
+    a, b, c, d = simd.gather_bytes(packed, (simd.minimum(face, len(packed) - 1) * size + row) * size + column)
     upper, lower = a + (b - a) * (u - column), c + (d - c) * (u - column)
-    aside = simd.maximum(simd.absolute(x), simd.absolute(y))
-    return simd.where_less(aside, z * 1.0001, upper + (lower - upper) * (v - row), -1.0)
+    return simd.where_less(face, len(packed), upper + (lower - upper) * (v - row), -1.0)

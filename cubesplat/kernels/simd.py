@@ -43,8 +43,8 @@ def _lower(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     """An argument as the emitters want it: arrays as pointers, tuples as lists, numbers in every lane."""
     if isinstance(kind, types.Array):
         return context.make_array(kind)(context, builder, value).data
-    if isinstance(kind, types.BaseTuple):
-        return [_lower(context, builder, builder.extract_value(value, i), item) for i, item in enumerate(kind)]
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        return [_lower(context, builder, builder.extract_value(value, i), item) for i, item in enumerate(kind.types)]
     if kind == _lanes:
         return value
     scalar = context.cast(builder, value, kind, types.float32)

@@ -4,27 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from cubesplat.kernels.jit import inlined
+from cubesplat.kernels.jit import CONFIG, inlined
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS: int = numba.config.NUMBA_NUM_THREADS
+THREADS: int = CONFIG.NUMBA_NUM_THREADS
 _POOL = ThreadPoolExecutor(THREADS, thread_name_prefix="cubesplat")
 
 
-@intrinsic
-def _increment(_: Any, counter: Any) -> Any:
+def _atomic_increment(_: Any, counter: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         return builder.atomic_rmw("add", data, context.get_constant(types.int64, 1), "monotonic")
 
     return types.int64(counter), build
+
+
+_increment: Any = intrinsic(_atomic_increment)
 
 
 @inlined

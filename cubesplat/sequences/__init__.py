@@ -1,0 +1,1 @@
+"""Sequences on disk: frame lists, images and trajectories."""

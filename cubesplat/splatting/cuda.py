@@ -17,7 +17,6 @@ from cubesplat.splatting.rasterizer import (
     SCREEN_GRADIENT,
     STEPS,
     VISITS,
-    Fit,
     Gradients,
     Loss,
     MapState,
@@ -49,13 +48,13 @@ class GsplatRasterizer:
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         return self._differentiate(pose, size, self._on_device(loss))[1]
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> Fit:
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
         wanted = torch.as_tensor(target, device=self.device) / 255
 
         def charbonnier(image: torch.Tensor) -> torch.Tensor:
             return ((image[..., :3] - wanted).square() + epsilon**2).sqrt().sum()
 
-        gradient, pose_gradient, screen, weight, loss = self._differentiate(pose, len(target), charbonnier)
+        gradient, _, screen, weight, loss = self._differentiate(pose, len(target), charbonnier)
         unit = torch.ones_like(gradient)
         offsets = self._rows[:, MEAN] - self._tensor(invert(pose)[:3, 3])
         unit[:, MEAN] = offsets.norm(dim=1, keepdim=True) / (len(target) / 2)
@@ -64,7 +63,7 @@ class GsplatRasterizer:
         self._usage[:, [STEPS, VISITS]] += seen[:, None]
         self._usage[:, SCREEN_GRADIENT] += screen * seen
         self._usage[:, PEAK_WEIGHT] = torch.maximum(self._usage[:, PEAK_WEIGHT], weight * seen)
-        return Fit(loss.item() / target.size, pose_gradient)
+        return loss.item() / target.size
 
     def _adam(self, gradient: torch.Tensor, rates: torch.Tensor, seen: torch.Tensor) -> None:
         first, second = self._moments.unbind(1)

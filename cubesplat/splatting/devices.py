@@ -1,7 +1,6 @@
 """The choice of back end."""
 
 import ctypes
-import sys
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.splatting.cpu.backend import CpuRasterizer
@@ -12,7 +11,7 @@ from cubesplat.splatting.rasterizer import MapState, Rasterizer
 def why_not_cuda() -> str | None:
     """None when gsplat can draw on a GPU here. On its first use this compiles gsplat, which takes minutes."""
     try:  # before importing torch, which costs seconds and memory that the CPU path never needs
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        ctypes.CDLL("libcuda.so.1")
     except OSError:
         return "no NVIDIA driver is installed"
     import torch

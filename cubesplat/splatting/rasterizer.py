@@ -43,11 +43,6 @@ class Gradients(NamedTuple):
     weight: np.ndarray  # [N], summed blend weight: how many pixels' worth each Gaussian paints
 
 
-class Fit(NamedTuple):
-    loss: float  # mean over pixels and channels
-    pose_gradient: np.ndarray  # [6], of the summed loss
-
-
 class Rates(NamedTuple):
     """Adam's step sizes. `mean` is in pixels at the Gaussian's distance, so that near and far move alike."""
 
@@ -110,5 +105,8 @@ class Rasterizer(Protocol):
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         """`gradients(...).pose`, for less."""
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> Fit:
-        """One Adam step of the visible Gaussians on Σ √((colour − target)² + ε²), for a uint8 [S, S, 3] target."""
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
+        """One Adam step of the visible Gaussians on Σ √((colour − target)² + ε²), for a uint8 [S, S, 3] target.
+
+        Returns the loss before the step, as a mean over pixels and channels.
+        """

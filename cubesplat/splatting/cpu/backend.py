@@ -6,7 +6,7 @@ from cubesplat.geometry import invert
 from cubesplat.kernels.threads import share
 from cubesplat.splatting.cpu import tiles
 from cubesplat.splatting.cpu.adam import adam
-from cubesplat.splatting.cpu.blending import TILE, blend, blend_and_compare, blend_backward
+from cubesplat.splatting.cpu.blending import BLOCKS, TILE, blend, blend_and_compare, blend_backward
 from cubesplat.splatting.cpu.projection import CHUNK, project, project_backward
 from cubesplat.splatting.gaussians import MEAN, ROW, Gaussians
 from cubesplat.splatting.rasterizer import (
@@ -14,7 +14,6 @@ from cubesplat.splatting.rasterizer import (
     ADAM_CORRECTIONS,
     ADAM_EPSILON,
     MIN_WEIGHT,
-    Fit,
     Gradients,
     Loss,
     MapState,
@@ -70,19 +69,19 @@ class CpuRasterizer:
         share(blend_backward, self._entries, self._starts, image, gradient)
         return self._project_backward()
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> Fit:
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
         size = len(target)
         self._project(pose, size)
         losses = np.empty(len(self._starts) - 1)
         target = np.ascontiguousarray(target, np.uint8).reshape(size, size, 3)
         share(blend_and_compare, self._entries, self._starts, target, epsilon, losses)
-        pose_gradient = self._project_backward()
+        self._project_backward()
         camera = np.zeros(ROW, np.float32)
         camera[MEAN] = invert(pose)[:3, 3]
         visible = self._splats, self._owners, self._counts, CHUNK
         settings = ADAM_BETAS, ADAM_CORRECTIONS, ADAM_EPSILON, MIN_WEIGHT
         share(adam, *visible, *self._state, rates.row(), camera, size / 2, *settings)
-        return Fit(float(losses.sum()) / target.size, pose_gradient)
+        return float(losses.sum()) / target.size
 
     def _project(self, pose: np.ndarray, size: int) -> None:
         """Fill `_entries` with each tile's splats, from `_starts[tile]` on."""
@@ -105,4 +104,4 @@ class CpuRasterizer:
         return pose_gradients[:, :6].sum(axis=0, dtype=np.float64)
 
     def _walk(self, action: int, cursors: np.ndarray) -> None:
-        share(tiles.walk, action, self._splats, self._counts, CHUNK, cursors, self._entries)
+        share(tiles.walk, action, self._splats, self._counts, CHUNK, BLOCKS, cursors, self._entries)

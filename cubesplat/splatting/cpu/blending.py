@@ -13,7 +13,7 @@ from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.simd import LANES, Lanes
 from cubesplat.kernels.threads import tasks
 
-BLOCKS = 16
+BLOCKS = 16  # along a tile
 TILE = 4 * BLOCKS
 MIN_ALPHA, MAX_ALPHA, MIN_TRANSMITTANCE = 1 / 255, 0.999, 1e-4
 # Offsets in a block's state. The forward pass sums colour and z where the backward pass keeps their gradients.

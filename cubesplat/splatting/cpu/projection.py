@@ -145,12 +145,10 @@ def _chain(g: Any, s: Any, pose: np.ndarray, world_from_camera: np.ndarray, foca
 
     w, vector, inverse_length = _unit_quaternion(g)
     turn = times(rotate(world_from_camera, spin), inverse_length * 2.0)
-    row = (
-        rotate(world_from_camera, force)
-        + (dot(axes[0], d0), dot(axes[1], d1), dot(axes[2], d2), 0.0 - dot(turn, vector))
-        + plus(times(turn, w), cross(turn, vector))
-        + (s[0] * (1.0 - _opacity(g)), s[6], s[7], s[8], simd.sqrt(dx * dx + dy * dy), s[10])
-    )
+    scales = (dot(axes[0], d0), dot(axes[1], d1), dot(axes[2], d2))
+    quaternion = (0.0 - dot(turn, vector), *plus(times(turn, w), cross(turn, vector)))
+    rest = (s[0] * (1.0 - _opacity(g)), s[6], s[7], s[8], simd.sqrt(dx * dx + dy * dy), s[10])
+    row = rotate(world_from_camera, force) + scales + quaternion + rest
     return row, force + plus(cross(centre, force), spin)
 
 

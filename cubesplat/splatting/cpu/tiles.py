@@ -7,13 +7,12 @@ from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import tasks
 
-TILE_BLOCKS = 16  # a tile is 16×16 blocks of 4×4 pixels
 COUNT, SCATTER, GATHER = range(3)
 
 
 @inlined
-def _tile_range(first_block: float, end_block: float) -> range:
-    return range(int(first_block) // TILE_BLOCKS, (int(end_block) - 1) // TILE_BLOCKS + 1)
+def _tile_range(first_block: float, end_block: float, per_block: float) -> range:
+    return range(int(first_block * per_block), int((end_block - 1) * per_block) + 1)
 
 
 @kernel
@@ -23,6 +22,7 @@ def walk(
     splats: np.ndarray,  # [chunks · chunk_size, 16]
     counts: np.ndarray,  # [chunks]
     chunk_size: int,
+    blocks: int,  # along a tile, a power of two
     cursors: np.ndarray,  # [chunks, tiles, tiles], advanced once for each entry
     entries: np.ndarray,  # [entries, 16]
 ) -> None:
@@ -30,8 +30,8 @@ def walk(
     for chunk in tasks(counter, len(counts)):
         for i in range(chunk * chunk_size, chunk * chunk_size + counts[chunk]):
             sums = simd.broadcast(0.0)
-            for row in _tile_range(splats[i, 12], splats[i, 13]):
-                for column in _tile_range(splats[i, 10], splats[i, 11]):
+            for row in _tile_range(splats[i, 12], splats[i, 13], 1 / blocks):
+                for column in _tile_range(splats[i, 10], splats[i, 11], 1 / blocks):
                     entry = cursors[chunk, row, column]
                     cursors[chunk, row, column] = entry + 1
                     if action == SCATTER:

@@ -1,0 +1,1 @@
+"""Depth priors: what a keyframe knows of range before the map does."""

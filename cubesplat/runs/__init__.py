@@ -1,0 +1,1 @@
+"""Running a method on a sequence: reading, timing, and the run folder."""

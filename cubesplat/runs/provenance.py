@@ -1,0 +1,38 @@
+"""What a run was made with."""
+
+import hashlib
+import platform
+import resource
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from llvmlite.binding import get_host_cpu_name
+
+from cubesplat.kernels.threads import THREADS
+
+_PACKAGES = ("cubesplat", "numpy", "numba", "scipy", "torch", "gsplat")
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def code_hash() -> str:
+    """Of the library's source."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+
+
+def hardware(device: str) -> str:
+    processor = f"{platform.machine()} {get_host_cpu_name()}, {THREADS} threads"
+    if device == "cpu":
+        return processor
+    import torch
+
+    return f"{torch.cuda.get_device_name()}; {processor}"
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held in RAM."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

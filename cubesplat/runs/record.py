@@ -1,0 +1,68 @@
+"""The run folder: `run.json`, and the names of the files beside it."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from cubesplat.errors import CubeSplatError
+
+FORMAT_VERSION = 1
+RECORD, TRAJECTORY, MAP = "run.json", "trajectory.txt", "map.ply"
+METRICS, TRAJECTORY_PLOT, COMPARISON = "metrics.json", "trajectory.png", "comparison.png"  # the evaluator's
+RUN_FILES = (RECORD, TRAJECTORY, MAP, METRICS, TRAJECTORY_PLOT, COMPARISON)
+MIN_COVERAGE = 0.9
+
+Status = Literal["ok", "partial", "failed"]
+
+
+class Work(BaseModel):
+    """Everything that decides a run's result."""
+
+    method: str
+    config: dict[str, Any]
+    hold_out: int
+    sequence_hash: str
+    code_hash: str
+    device: str
+
+
+class Record(Work):
+    format_version: int = FORMAT_VERSION
+    status: Status
+    reason: str | None
+    source: str
+    frames: int
+    keyframes: list[int]
+    lost: list[int]
+    faces: list[str]
+    gaussians: int
+    seconds: float
+    fps: float
+    stage_seconds: dict[str, float]
+    counts: dict[str, int]
+    peak_memory_bytes: int
+    hardware: str
+    versions: dict[str, str]
+
+    def did(self, work: Work) -> bool:
+        return all(getattr(self, name) == value for name, value in work)
+
+
+def is_held_out(index: int, hold_out: int) -> bool:
+    """With `hold_out` 5, frames 4, 9, 14, …; with 0, none."""
+    return hold_out > 0 and index % hold_out == hold_out - 1
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / RECORD
+    if not path.is_file():
+        raise CubeSplatError(f"{folder} holds no {RECORD}: give a folder that 'cubesplat run' wrote")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
+            raise CubeSplatError(f"{path} has format version {content['format_version']}: upgrade cubesplat")
+        return Record.model_validate(content)
+    except (ValueError, KeyError, TypeError):
+        raise CubeSplatError(f"{path} is damaged or is not a CubeSplat run: run again with --overwrite") from None

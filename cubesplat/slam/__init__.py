@@ -1,0 +1,1 @@
+"""Cube-Splat: start-up, tracking, keyframes, seeding and mapping. Nothing here reads or writes a file."""

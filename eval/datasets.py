@@ -1,0 +1,36 @@
+"""The sequences that a benchmark runs on."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import synpano
+from cubesplat.errors import CubeSplatError
+from cubesplat.runs.runner import OnFrame
+from cubesplat.sequences.sequence import Sequence, find_file, open_sequence
+
+DATA = Path("data")
+
+Progress = Callable[[str], OnFrame]  # starts a task with a title
+
+
+def scene_folder(scene: str, size: str, seed: int = 0) -> Path:
+    """Where a generated sequence goes by default."""
+    return DATA / "-".join([scene, size, *([f"seed{seed}"] if seed else [])])
+
+
+def gather(scenes: list[str], folders: list[Path], size: str, progress: Progress) -> dict[str, Sequence]:
+    """The `folders` and the `scenes`, rendered if need be, by name. With neither, whatever `DATA` holds."""
+    if not scenes and not folders:
+        folders = [path for path in sorted(DATA.glob("*/")) if find_file(path, "rgb.txt")]
+        scenes = [] if folders else ["classroom"]
+    sequences = [open_sequence(folder) for folder in folders]
+    for scene in scenes:
+        folder = synpano.render(scene, scene_folder(scene, size), size=size, on_frame=progress(f"rendering {scene}"))
+        sequences.append(open_sequence(folder))
+    named: dict[str, Sequence] = {}
+    for sequence in sequences:
+        folder = sequence.folder.resolve()
+        other = named.setdefault(folder.name, sequence).folder
+        if other.resolve() != folder:
+            raise CubeSplatError(f"{other} and {sequence.folder} would share one name in the table: rename one")
+    return named

@@ -1,0 +1,173 @@
+import inspect
+
+import gsplat
+import numpy as np
+import pytest
+import torch
+from gsplat.cuda._torch_impl import _fully_fused_projection, _quat_scale_to_covar_preci
+
+from cubesplat.geometry import exp
+from cubesplat.kernels import threads
+from cubesplat.splatting.cpu import projection
+from cubesplat.splatting.cpu.backend import CpuRasterizer
+from cubesplat.splatting.cuda import GsplatRasterizer
+from cubesplat.splatting.devices import create_rasterizer
+from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, Gaussians
+from cubesplat.splatting.ply import read_ply, write_ply
+from cubesplat.splatting.rasterizer import MapState, Rates
+from tests import twin
+
+POSE = exp(np.array([0.1, 0.2, -0.1, 0.3, 0.2, 0.1]))
+RATES = Rates(0.1, 0.03, 0.01, 0.1, 0.01)
+SIGNATURE = inspect.signature(gsplat.rasterization)
+
+
+def reference_projection(means, quats, scales, viewmats, intrinsics, size):
+    covariances, _ = _quat_scale_to_covar_preci(quats, scales, compute_preci=False)
+    return _fully_fused_projection(means, covariances, viewmats, intrinsics, size, size)
+
+
+def rasterization_without_a_gpu(*args, **kwargs):
+    """gsplat's signature and its own projection, with the twin's blending."""
+    given = SIGNATURE.bind(*args, **kwargs)
+    given.apply_defaults()
+    a = given.arguments
+    assert (a["packed"], a["render_mode"], a["rasterize_mode"], a["sh_degree"]) == (False, "RGB+D", "classic", None)
+    assert (a["near_plane"], a["eps2d"], a["width"]) == (projection.NEAR, projection.BLUR, a["height"])
+    _, centres, depths, conics, _ = reference_projection(
+        a["means"], a["quats"], a["scales"], a["viewmats"], a["Ks"], a["width"]
+    )
+    views = zip(centres, conics[..., [0, 1, 1, 2]].unflatten(-1, (2, 2)), depths, strict=True)
+    images = torch.stack([twin.blend(*view, a["opacities"], a["colors"], a["width"])[0] for view in views])
+    return images[..., :-1], images[..., -1:], {"means2d": centres}
+
+
+@pytest.fixture(params=["cpu", "adapter", "cuda"])
+def load(request, monkeypatch):
+    """Makes a back end that holds the given Gaussians. `adapter` is the gsplat one with its kernels stood in for."""
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    if request.param == "adapter":
+        monkeypatch.setattr(gsplat, "rasterization", rasterization_without_a_gpu)
+
+    def loaded(gaussians):
+        splats = GsplatRasterizer("cpu") if request.param == "adapter" else create_rasterizer(request.param)
+        splats.upload(MapState.fresh(gaussians))
+        return splats
+
+    return loaded
+
+
+def assert_close(actual, expected, tolerance):
+    """Relative to the whole: an alpha that rounds across 1/255 changes single values by more."""
+    assert np.linalg.norm(expected) > 0
+    assert np.linalg.norm(actual - expected) < tolerance * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize(("count", "size", "scale"), [(37, 32, 0.5), (2500, 100, 0.1), (900, 72, 0.5)])
+def test_values_and_gradients_match_the_twin(load, count, size, scale):
+    gaussians = twin.random_gaussians(count, count, scale)
+    upstream = np.random.default_rng(0).normal(size=(size, size, 5))
+    image, (rows, pose, screen, weight) = twin.differentiate(gaussians, POSE, size, upstream)
+    splats = load(gaussians)
+    for channel, expected in zip(splats.render(POSE[None], size).channels[0].T, image.T, strict=True):
+        assert_close(channel, expected, 1e-4)
+    gradients = splats.gradients(POSE, size, lambda _: upstream)
+    for parameter in (MEAN, LOG_SCALE, QUAT_WXYZ, LOGIT_OPACITY, COLOUR):
+        assert_close(gradients.rows[:, parameter], rows[:, parameter], 3e-3)
+    for actual, expected in zip(gradients[1:], (pose, screen, weight), strict=True):
+        assert_close(actual, expected, 3e-3)
+
+
+def test_projection_matches_gsplats_reference():
+    gaussians, size = twin.random_gaussians(1500, 3, 0.2), 96
+    gaussians.rows[:, LOGIT_OPACITY] = 12  # the reference's extent is that of an opaque Gaussian
+    splats, owners = np.empty((projection.CHUNK, 16), np.float32), np.empty(projection.CHUNK, np.uint32)
+    counts = np.zeros(1, np.int64)
+    threads.share(projection.project, gaussians.rows, POSE.astype(np.float32), size, splats, owners, counts)
+    splats, owners = splats[: counts[0]], owners[: counts[0]].astype(int)
+    intrinsics = np.array([[[48, 0, 48], [0, 48, 48], [0, 0, 1]]])
+    inputs = gaussians.means, gaussians.quats_wxyz, gaussians.scales, POSE[None], intrinsics
+    outputs = reference_projection(*(torch.tensor(array, dtype=torch.float64) for array in inputs), size)
+    radii, centres, depths, conics = (tensor[0].numpy() for tensor in outputs[:4])
+    np.testing.assert_allclose(splats[:, :2], centres[owners], rtol=1e-4, atol=1e-3)
+    np.testing.assert_allclose(splats[:, 2:5], conics[owners], rtol=1e-3, atol=1e-5)
+    np.testing.assert_allclose(splats[:, 9], depths[owners], atol=1e-5)
+    # The reference rounds radii up, so it also keeps a few that reach no pixel centre.
+    clearly_inside = (np.abs(centres - 48) < 46 + radii).all(axis=1) & (radii > 0).all(axis=1)
+    assert set(np.flatnonzero(clearly_inside)) <= set(owners) <= set(np.flatnonzero(radii[:, 0]))
+
+
+def test_steps_are_the_same_on_every_back_end(load):
+    gaussians = twin.random_gaussians(400, 1, 0.3)
+    target = np.random.default_rng(2).integers(256, size=(32, 32, 3), dtype=np.uint8)
+    splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
+    residual = splats.render(POSE[None], 32).colour[0] - target / 255
+    upstream = np.pad(residual / np.hypot(residual, 0.02), ((0, 0), (0, 0), (0, 2)))
+    _, (gradient, _, _, weight) = twin.differentiate(gaussians, POSE, 32, upstream)
+
+    assert splats.step(POSE, target, RATES, 0.02) == pytest.approx(np.hypot(residual, 0.02).mean(), rel=1e-4)
+    moved, clear = splats.download().rows - gaussians.rows, (np.abs(gradient) > 1) & (weight > 0.1)[:, None]
+    assert (np.sign(moved[clear]) == -np.sign(gradient[clear])).all()
+    np.testing.assert_allclose(np.abs(moved[:, COLOUR][clear[:, COLOUR]]), RATES.colour, rtol=0.02)
+    assert not moved[weight == 0].any()
+
+    for back_end in (cpu, cpu, cpu, splats, splats):
+        back_end.step(POSE, target, RATES, 0.02)
+    assert_close(splats.download().rows - gaussians.rows, cpu.download().rows - gaussians.rows, 0.02)
+    assert_close(splats.download().usage, cpu.download().usage, 0.01)
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_zero_and_one_gaussian(load, count):
+    one = Gaussians.create(np.array([[0, 0, 2.0]]), np.full((1, 3), 0.5), np.eye(4)[:1], 0.5, np.ones((1, 3)))
+    splats = load(Gaussians(one.rows[:count]))
+    rendering = splats.render(np.eye(4)[None], 16)
+    assert rendering.opacity.max() == pytest.approx(count * 0.5 * np.exp(-0.25 / 4.3), abs=1e-4)
+    assert rendering.depth.max() == pytest.approx(count * 2, rel=1e-4)
+    weight = splats.gradients(np.eye(4), 16, lambda _: np.ones((16, 16, 5))).weight
+    assert weight.sum() == pytest.approx(rendering.opacity.sum(), rel=1e-4)
+    assert splats.step(np.eye(4), np.zeros((16, 16, 3), np.uint8), RATES, 0.02) >= 0.0199
+
+
+def test_extreme_gaussians_give_finite_gradients():
+    cases = [
+        (mean, scales)
+        for mean in [(0, 0, 2), (0, 0, 0.0101), (0, 0, 0.01), (0, 0, 0), (0, 0, -1), (1, 0, 0.011), (0, 0, 1e6)]
+        for scales in [(1e-12,) * 3, (1e4,) * 3, (1e3, 1e-9, 1e-9), (1e20,) * 3, (0.1,) * 3]
+    ]
+    means, scales = np.array(cases).swapaxes(0, 1)
+    quats = np.random.default_rng(0).normal(size=(len(means), 4))
+    quats[0] = 0
+    splats = create_rasterizer("cpu", Gaussians.create(means, scales, quats, 0.05, np.ones((len(means), 3))))
+    assert all(np.isfinite(part).all() for part in splats.gradients(np.eye(4), 32, lambda r: r.channels))
+    splats.step(np.eye(4), np.zeros((32, 32, 3), np.uint8), RATES, 0.02)
+    assert all(np.isfinite(part).all() for part in splats.download())
+
+
+def test_the_thread_count_changes_no_bit(monkeypatch):
+    def fitted():
+        splats = create_rasterizer("cpu", twin.random_gaussians(9000, 0, 0.05))
+        for _ in range(3):
+            splats.step(POSE, np.zeros((192, 192, 3), np.uint8), RATES, 0.02)
+        return splats.download().rows
+
+    threaded = fitted()
+    monkeypatch.setattr(threads, "THREADS", 1)
+    assert np.array_equal(threaded, fitted())
+
+
+def test_a_size_that_is_not_whole_blocks_is_refused():
+    with pytest.raises(ValueError, match="multiple of 4"):
+        CpuRasterizer().render(POSE[None], 30)
+
+
+def test_the_ply_has_the_standard_layout_and_draws_the_same(tmp_path):
+    gaussians = twin.random_gaussians(300, 5)
+    write_ply(tmp_path / "map.ply", gaussians)
+    header, _, body = (tmp_path / "map.ply").read_bytes().partition(b"end_header\n")
+    names = "x y z nx ny nz f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3"
+    assert header.decode().splitlines()[3:] == [f"property float {name}" for name in names.split()]
+    np.testing.assert_allclose(np.frombuffer(body, "<f4")[6:9] * 0.2820948 + 0.5, gaussians.colours[0], atol=1e-6)
+    images = [create_rasterizer("cpu", g).render(POSE[None], 64) for g in (gaussians, read_ply(tmp_path / "map.ply"))]
+    assert_close(images[0].channels, images[1].channels, 1e-4)

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from cubesplat.errors import CubeSplatError
+from cubesplat.geometry import exp
+from cubesplat.sequences.images import read_panorama
+from cubesplat.sequences.sequence import open_sequence
+from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
+
+POSES = "# timestamp tx ty tz qx qy qz qw\n0.5 1.25 -2 3 0 0 0.6 0.8\n1.5 4 5 6.5 0 0 0 1\n"
+FRAMES = "# timestamp filename\n0.5 rgb/1.png\n1.5 rgb/2.png\n"
+HABITS = {
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "commas": lambda text: text[2:].replace(" ", ","),
+    "tabs and blank rows": lambda text: text.replace(" ", "\t").replace("\n", "\t\n\n"),
+    "decimal commas": lambda text: text.replace(" ", ";").replace(".png", "@").replace(".", ",").replace("@", ".png"),
+    "title": lambda text: "Exported from the lab\n\n" + text[2:].upper().replace("RGB/", "rgb\\").replace("PNG", "png"),
+    "quotes": lambda text: "\n".join(",".join(f'"{f}"' for f in line.split()) for line in text[2:].splitlines()),
+    "reversed": lambda text: "\n".join(reversed(text.splitlines())),
+}
+
+
+def save(path, width=128, height=64, mode="RGB", level=0):
+    path.parent.mkdir(exist_ok=True)
+    Image.new(mode, (width, height), level).save(path)
+
+
+@pytest.mark.parametrize("habit", HABITS.values(), ids=HABITS)
+def test_text_files_as_people_save_them(tmp_path, habit):
+    (tmp_path / "poses.txt").write_bytes(habit(POSES).encode())
+    trajectory = read_trajectory(tmp_path / "poses.txt")
+    assert trajectory.timestamps.tolist() == [0.5, 1.5]
+    assert trajectory.world_from_camera[:, :3, 3].tolist() == [[1.25, -2, 3], [4, 5, 6.5]]
+    np.testing.assert_allclose(trajectory.world_from_camera[0, :3, 0], [0.28, 0.96, 0])
+
+    paths = (tmp_path / "rgb/1.png", tmp_path / "rgb/2.png")
+    for path in paths:
+        save(path)
+    (tmp_path / "RGB.TXT").write_bytes(habit(FRAMES).encode())
+    sequence = open_sequence(tmp_path)
+    assert (sequence.timestamps, sequence.paths) == ((0.5, 1.5), paths)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (POSES.replace("1.25", "nan"), "line 2: 'nan' is not a finite number"),
+        (POSES.replace(" 6.5", ""), "line 3: found 7 values"),
+        (POSES.replace("0.8", "8"), "no unit quaternion"),
+        (POSES.replace("qx qy qz qw", "qw qx qy qz"), "another order"),
+    ],
+)
+def test_broken_poses_are_named(tmp_path, text, message):
+    (tmp_path / "poses.txt").write_text(text)
+    with pytest.raises(CubeSplatError, match=message):
+        read_trajectory(tmp_path / "poses.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 a.png\n1.0 a.png", "line 2: the timestamp 1.0 is repeated"),
+        ("1 b.png", "no file 'b.png'"),
+        ("", "no frames"),
+    ],
+)
+def test_broken_frame_lists_are_named(tmp_path, text, message):
+    save(tmp_path / "a.png")
+    (tmp_path / "rgb.txt").write_text(text)
+    with pytest.raises(CubeSplatError, match=message):
+        open_sequence(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "names", [["2.png", "10.JPG"], ["shot.9.png", "Shot.10.png"], ["7.25.png", "7.5.png"], ["a-2.tif", "a-10.webp"]]
+)
+def test_loose_images_sort_as_numbers(tmp_path, names):
+    for name in [*names, "._2.png"]:
+        save(tmp_path / name)
+    sequence = open_sequence(tmp_path)
+    assert [path.name for path in sequence.paths] == names
+    assert sequence.timestamps == (0, 1)
+
+
+@pytest.mark.parametrize(("mode", "level"), [("L", 200), ("I;16", 200 * 257), ("RGBA", (200, 200, 200, 255))])
+def test_grey_deep_and_alpha_images_become_rgb(tmp_path, mode, level):
+    save(tmp_path / "a.png", mode=mode, level=level)
+    assert np.array_equal(read_panorama(tmp_path / "a.png"), np.full((64, 128, 3), 200))
+
+
+@pytest.mark.parametrize(
+    ("size", "message"), [((640, 480), "not 2:1"), ((12400, 6200), "resize"), ((64, 32), "resize")]
+)
+def test_wrong_sizes_are_refused_from_the_header(tmp_path, size, message):
+    save(tmp_path / "a.png", *size, mode="1")
+    (tmp_path / "a.png").write_bytes((tmp_path / "a.png").read_bytes()[:50])
+    with pytest.raises(CubeSplatError, match=message):
+        read_panorama(tmp_path / "a.png")
+
+
+def test_mixed_frame_sizes_are_named(tmp_path):
+    save(tmp_path / "1.png")
+    save(tmp_path / "2.png", 256, 128)
+    with pytest.raises(CubeSplatError, match="256×128, but the first frame is 128×64"):
+        open_sequence(tmp_path).read(1)
+
+
+def test_written_quaternions_never_flip(tmp_path):
+    poses = np.array([exp(np.array([1, 2, 3, 0.1, 1, 0]) * step / 4) for step in range(60)])
+    write_trajectory(tmp_path / "t.txt", Trajectory(np.arange(60) / 30, poses))
+    assert np.abs(np.diff(np.loadtxt(tmp_path / "t.txt")[:, 4:], axis=0)).max() < 0.2
+    np.testing.assert_allclose(read_trajectory(tmp_path / "t.txt").world_from_camera, poses, atol=1e-8)
