@@ -121,9 +121,9 @@ def window_row(parts: Assembly, rng: np.random.Generator, style: Style, width: f
 
 
 def doorway(parts: Assembly, rng: np.random.Generator, style: Style, width: float) -> None:
-    """A ground storey with a front door."""
+    """A ground storey with a front door, in the middle if a bay lies there."""
     bays = style.bays(width)
-    door_bay(parts, style, bays.pop(rng.integers(len(bays))), (0, style.ground_storey))
+    door_bay(parts, style, bays.pop((len(bays) - rng.integers(2)) // 2), (0, style.ground_storey))
     for xs in bays:
         window_bay(parts, rng, style, xs, (0, style.ground_storey))
 

@@ -116,7 +116,9 @@ def bus_shelter(rng: np.random.Generator) -> Assembly:
 def cafe_table(rng: np.random.Generator, at: Vector, parasol: str | None = None) -> None:
     """Place a laid table with chairs round it, under a parasol of the given colour."""
     parts, chair, iron = Assembly(), Model("chair"), gloss(IRON)
-    parts["desk"].lathe([(0.24, 0), (0.03, 0.05), (0.025, 0.7), (0.4, 0.71), (0.4, 0.74)], (0, 0, 0), gloss(WHITE, 0.2))
+    parts["table"].lathe(
+        [(0.24, 0), (0.03, 0.05), (0.025, 0.7), (0.4, 0.71), (0.4, 0.74)], (0, 0, 0), gloss(WHITE, 0.2)
+    )
     for x, y in rng.uniform(-0.24, 0.24, (2, 2)):
         parts["clutter"].lathe([(0.07, 0), (0.03, 0.01), (0.045, 0.08)], (x, y, 0.74), gloss(pick(rng, BRIGHT)), 8)
     if parasol:

@@ -9,7 +9,7 @@ from blender_scenes.outdoors.surfaces import backlit, mottled, stucco
 from cubesplat.geometry import normalise
 
 Palette = tuple[str, ...]
-FRESH, DEEP = ("#4f7a2c", "#648f35", "#7fa340"), ("#33582a", "#436b2f", "#587f37")
+FRESH, DEEP = ("#4c6e2c", "#5f8035", "#789442"), ("#33502a", "#42622f", "#567438")
 NEEDLES, COPPER = ("#27452b", "#315434", "#3f6238"), ("#6e3a2c", "#8a4a2e", "#a86a34")
 BLOSSOM = ("#d996b0", "#e8b7c8", "#f0d3dc")
 PETALS = ("#d8332f", "#e8c22e", "#e0609a", "#f0ece4", "#8a55c0", "#ea7f2a")
@@ -45,13 +45,13 @@ def clumps(
 
 def leaf_length(at: Vector) -> float:
     """Leaves are larger and fewer on trees far from the camera, where they would be smaller than a pixel."""
-    return float(np.clip(0.026 * np.hypot(at[0], at[1]), 0.26, 1.6))
+    return float(np.clip(0.026 * np.hypot(at[0], at[1]), 0.26, 2.2))
 
 
 def broadleaf(rng: np.random.Generator, height: float, spread: float, leaf: float, palette: Palette) -> Model:
     """A trunk that forks into limbs and twigs, under a crown of radius `spread`."""
     model, near = Model("tree"), leaf < 0.6
-    half = min(0.37 * height, 1.15 * spread)
+    half = min(0.39 * height, 1.15 * spread)
     middle, girth = np.array([0, 0, height - half]), 0.022 * height + 0.012 * spread
     fork = np.array([*rng.normal(0, 0.012 * height, 2), height - 1.9 * half])
     trunk = [(0, 0, -0.3), (0, 0, 0.25), fork * (0.2, 0.9, 0.5), fork, middle]
@@ -67,13 +67,13 @@ def broadleaf(rng: np.random.Generator, height: float, spread: float, leaf: floa
         for tip in tips[:24]:
             elbow = elbows[np.linalg.norm(elbows - tip, axis=1).argmin()]
             rod(model, [elbow, tip], (0.2 * girth, 0.05 * girth), _bark(), 3)
-    count = int(30 * spread * half / leaf**2)
+    count = int(42 * spread * half / leaf**2)
     clumps(model, rng, tips, spread * np.array([0.31, 0.31, 0.22]), count, leaf, palette)
     return model
 
 
 def plant_tree(rng: np.random.Generator, at: Vector, height: float, palette: Palette = FRESH) -> None:
-    broadleaf(rng, height, height * rng.uniform(0.36, 0.44), leaf_length(at), palette).place(at)
+    broadleaf(rng, height, height * rng.uniform(0.38, 0.48), leaf_length(at), palette).place(at)
 
 
 def cypress(rng: np.random.Generator, height: float, radius: float, leaf: float) -> Model:
@@ -90,8 +90,8 @@ def cypress(rng: np.random.Generator, height: float, radius: float, leaf: float)
 
 def shrub(rng: np.random.Generator, radius: float, leaf: float, blooms: Palette = ()) -> Model:
     model, size = Model("plant"), radius * np.array([1, 1, 0.85])
-    blob(model, 0.68 * size, (0, 0, 0.55 * radius), matte("#22381c"))
-    centres = np.abs(_directions(rng, 22)) * rng.choice((-1, 1), (22, 3)) * 0.68 * size + (0, 0, 0.6 * radius)
+    blob(model, 0.6 * size, (0, 0, 0.55 * radius), matte("#22381c"))
+    centres = _directions(rng, 40) * 0.66 * size + (0, 0, 0.6 * radius)
     count = int(30 * radius**2 / leaf**2)
     clumps(model, rng, centres, 0.36 * size, count, leaf, DEEP)
     if blooms:
@@ -102,16 +102,17 @@ def shrub(rng: np.random.Generator, radius: float, leaf: float, blooms: Palette 
 def flowers(model: Model, rng: np.random.Generator, spots: Points, radius: float, count: int = 36) -> None:
     """A mound of `count` leaves on each spot, topped with blooms of one colour."""
     centres, size = np.asarray(spots, float), radius * np.array([1, 1, 0.7])
-    clumps(model, rng, centres, size, count * len(centres), 0.7 * radius, DEEP)
+    leaf = 4.4 * radius / count**0.5
+    clumps(model, rng, centres, size, count * len(centres), leaf, DEEP)
     heads = centres + np.array([0, 0, 0.55 * radius])
-    clumps(model, rng, heads, 0.8 * size, count * len(centres) // 2, 0.48 * radius, (pick(rng, PETALS),))
+    clumps(model, rng, heads, 0.8 * size, count * len(centres) // 2, 0.68 * leaf, (pick(rng, PETALS),))
 
 
 def flower_pot(rng: np.random.Generator, size: float) -> Model:
     model = Model("plant")
     profile = np.array([(0.3, 0), (0.48, 0.7), (0.53, 0.72), (0.53, 0.82), (0.45, 0.82), (0.44, 0.7)])
     model.lathe(size * profile, (0, 0, 0), stucco("#b8673f"), 12)
-    flowers(model, rng, np.add(rng.normal(0, 0.2, (4, 3)), (0, 0, 1.1)) * size, 0.36 * size)
+    flowers(model, rng, rng.normal((0, 0, 1.0), (0.16, 0.16, 0.08), (4, 3)) * size, 0.42 * size, 110)
     return model
 
 
@@ -125,5 +126,5 @@ def blades(rng: np.random.Generator, spots: np.ndarray, height: float, width: fl
     triangles = np.stack([roots - side, roots + side, tips], axis=1)
     for start, colour in enumerate(FRESH):
         share = triangles[start :: len(FRESH)].reshape(-1, 3)
-        model.mesh(share, np.arange(len(share)).reshape(-1, 3).tolist(), backlit(colour, 0.2))
+        model.mesh(share, np.arange(len(share)).reshape(-1, 3).tolist(), backlit(colour, 0.35))
     return model

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from blender_scenes import lighting
 from blender_scenes.materials import Graph, Socket, linear, pick
 from blender_scenes.model import Model, circle
 from blender_scenes.outdoors.shapes import Span, about, bearing, blob, block, rod, skin
@@ -26,11 +27,8 @@ def roam(xs: Span, ys: Span, top: float) -> None:
 
 def daylight(rng: np.random.Generator, azimuth: float, elevation: float, skylight: float = 0.6) -> None:
     """A sun at `azimuth` degrees from +x, in a blue sky with clouds. Matte surfaces see an even sky of `skylight`."""
-    light = bpy.data.lights.new("sun", "SUN")
-    light.energy, light.color, light.angle = 4.0, linear("#fff2de")[:3], np.radians(2)
-    sun = bpy.data.objects.new("sun", light)
-    sun.rotation_euler = np.radians((90 - elevation, 0, azimuth + 90))
-    bpy.context.scene.collection.objects.link(sun)
+    lighting.sun(azimuth, elevation, 3.5)
+    bpy.context.scene.objects["light"].visible_glossy = True  # it glints on paintwork and water
 
     world = bpy.context.scene.world = bpy.data.worlds.new("sky")
     world.cycles.sampling_method = "NONE"
@@ -51,10 +49,10 @@ def _sky(graph: Graph, rng: np.random.Generator, to_sun: np.ndarray) -> Socket:
 
     direction = graph.node("TexCoord")
     up = graph.node("SeparateXYZ", {0: direction}, "Z")
-    blue = graph.mix(ramp(up, 0, 0.3, 0.7), linear(HORIZON), linear("#86b1e4"))
-    blue = graph.mix(ramp(up, 0.15, 0.9, 0.8), blue, linear("#4c80cc"))
+    blue = graph.mix(ramp(up, 0, 0.3, 0.7), linear(HORIZON), linear("#93b8e0"))
+    blue = graph.mix(ramp(up, 0.15, 0.9, 0.8), blue, linear("#5c8cc8"))
     nearness = graph.node("VectorMath", {0: direction, 1: to_sun}, "Value", operation="DOT_PRODUCT")
-    blue = graph.mix(ramp(nearness, 0.6, 1.07, 6), blue, (1, 1, 1, 1))
+    blue = graph.mix(ramp(nearness, 0.6, 1.07, 6), blue, (0.92, 1, 1, 1))
 
     # The clouds lie on a deck overhead, so they crowd together towards the horizon.
     slant = graph.node("Math", {0: ramp(up, 0, 1), 1: 0.3}, operation="ADD")
@@ -62,8 +60,8 @@ def _sky(graph: Graph, rng: np.random.Generator, to_sun: np.ndarray) -> Socket:
     deck = graph.node("VectorMath", {0: deck, 1: (1, 1, 2.5), 2: rng.uniform(0, 50, 3)}, operation="MULTIPLY_ADD")
     edge = rng.uniform(0.48, 0.53)
     density = vapour(deck, 6)
-    above = vapour(graph.node("VectorMath", {0: deck, 1: 0.12 * to_sun}, operation="ADD"), 2)
-    cloud = graph.mix(ramp(above, edge, edge + 0.2), (1.05, 1.03, 1, 1), linear("#b4bfd2"))
+    above = vapour(graph.node("VectorMath", {0: deck, 1: 0.12 * to_sun}, operation="ADD"), 4)
+    cloud = graph.mix(ramp(above, edge - 0.03, edge + 0.3), (1.1, 1.08, 1.05, 1), linear("#98a4b8"))
     cover = graph.node("Math", {0: ramp(density, edge, edge + 0.1, 1.3), 1: ramp(up, 0, 0.12)}, operation="MULTIPLY")
     return graph.mix(ramp(nearness, 0.996, 0.9998, 4), graph.mix(cover, blue, cloud), (2, 1.95, 1.8, 1))
 
@@ -97,8 +95,9 @@ def woods(rng: np.random.Generator, relief: Relief, reach: Span, copses: int, an
     for _ in range(copses):
         model, centre = Model("tree"), bearing(rng.uniform(*angles), rng.uniform(*reach))
         for x, y in rng.normal(centre[:2], 9, (6, 2)):
-            radius, green = rng.uniform(3, 5.5), distant(pick(rng, ("#35552a", "#44632e", "#2c4a2a")))
-            blob(model, (radius, radius, radius * rng.uniform(0.9, 1.4)), (x, y, relief(x, y) + radius), green, 6)
+            radius, green = rng.uniform(3, 5.5), distant(pick(rng, ("#35502a", "#445c2e", "#2c4628")))
+            for lobe in rng.normal((x, y, relief(x, y) + radius), 0.42 * radius, (4, 3)):
+                blob(model, radius * rng.uniform(0.5, 0.8, 3), lobe, green, 5)
         model.place()
 
 

@@ -90,6 +90,12 @@ def blob(model: Model, radii: Vector, at: Vector, material: Material, sides: int
     model.loft([ring * radii + at for ring in rings], material)
 
 
+def boulder(model: Model, rng: np.random.Generator, radii: Vector, at: Vector, material: Material) -> None:
+    """A lump of rock of about `radii`."""
+    rings = np.array([np.insert(width * circle(6), 2, z, axis=1) for width, z in ((0.8, -0.8), (1.1, 0.1), (0.6, 0.9))])
+    model.loft(list((rings + rng.normal(0, 0.12, rings.shape)) * rng.uniform(0.8, 1.25, 3) * radii + at), material)
+
+
 def hoop(model: Model, radius: float, at: Vector, thickness: float, material: Material) -> None:
     """A ring that faces the front."""
     rod(model, np.insert(radius * circle(16)[[*range(16), 0]], 1, 0, axis=1) + at, thickness, material)
@@ -98,3 +104,21 @@ def hoop(model: Model, radius: float, at: Vector, thickness: float, material: Ma
 def hanging(start: Vector, end: Vector, sag: float, count: int = 9) -> np.ndarray:
     """Points along a slack line."""
     return np.linspace(start, end, count) - np.outer(1 - np.linspace(-1, 1, count) ** 2, (0, 0, sag))
+
+
+def ribbon(model: Model, line: np.ndarray, width: float, z: float, material: Material) -> None:
+    """A level strip along [count, 2]."""
+    left = normalise(np.gradient(line, axis=0))[:, ::-1] * (-width / 2, width / 2)
+    skin(model, np.insert(np.stack([line - left, line + left]), 2, z, axis=2), material)
+
+
+def rounded(rng: np.random.Generator, radii: Vector, count: int = 48) -> np.ndarray:
+    """An uneven oval about the origin, [count, 2]."""
+    angles = np.arange(count) * 2 * np.pi / count
+    swell = 1 + 0.07 * np.sin(3 * angles + rng.uniform(0, 7)) + 0.04 * np.sin(5 * angles + rng.uniform(0, 7))
+    return circle(count) * swell[:, None] * radii
+
+
+def arch(centre: float, radius: float, spring: float) -> np.ndarray:
+    """(x, z) points over a half circle, from right to left."""
+    return radius * circle(24)[:13] + np.array([centre, spring])

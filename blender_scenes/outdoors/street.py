@@ -105,7 +105,7 @@ def _pavement_life(rng: np.random.Generator, side: int) -> None:
         at, pit = spot(x + rng.uniform(-0.5, 0.5), 0.95), Model("ground")
         block(pit, about(0, 1.2), about(0, 1.1), (0, 0.015), mottled("#3f3228", "#5a4a38", 0.08))
         pit.place(at)
-        plants.broadleaf(rng, rng.uniform(6.8, 8), 2.3, 0.55 * plants.leaf_length(at), plants.FRESH).place(at)
+        plants.broadleaf(rng, rng.uniform(6.8, 8), 2.3, 0.6 * plants.leaf_length(at), plants.FRESH).place(at)
     for way in (-1, 1):
         fixtures.traffic_light(go=True).place(spot(_CROSSING + way * 6.1, 0.5), 90)
     for x in (4.2, 5.2):

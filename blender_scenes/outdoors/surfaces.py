@@ -30,6 +30,12 @@ def _stained(graph: Graph, colour: Any, darkest: str = "#dcd8d0", size: float = 
     return graph.mix(_patches(graph, size, 3, 0.4, 0.75), colour, graph.mix(1, colour, linear(darkest), "MULTIPLY"))
 
 
+def _worn(graph: Graph, colour: Socket) -> Socket:
+    """Stone underfoot, which is seen from near enough to show its grain."""
+    grain = graph.mix(_patches(graph, 0.14, 4), linear("#ebeae8"), (1, 1, 1, 1))
+    return graph.matte(_stained(graph, graph.mix(1, colour, grain, "MULTIPLY"), "#c8c6ba", 1.6))
+
+
 def _luminous(graph: Graph, colour: Any, light: Any, strength: Any) -> Socket:
     inputs = {"Base Color": colour, "Specular IOR Level": 0, "Emission Color": light, "Emission Strength": strength}
     return graph.node("BsdfPrincipled", dict(inputs.items()))
@@ -53,8 +59,8 @@ def _cells(graph: Graph, point: Socket, size: float, first: str, second: str) ->
 
 def _stones(graph: Graph, point: Socket, size: float, first: str, second: str, joint: str) -> Socket:
     colour, edge = _cells(graph, point, size, first, second)
-    inside = graph.node("MapRange", {0: edge, "From Min": 0.015, "From Max": 0.09})
-    return graph.matte(_stained(graph, graph.mix(inside, linear(joint), colour), "#c4c4b0"))
+    dome = graph.node("Math", {0: graph.node("MapRange", {0: edge, 1: 0.025, 2: 0.3}), 1: 0.5}, operation="POWER")
+    return _worn(graph, graph.mix(dome, linear(joint), colour))
 
 
 @_material
@@ -85,7 +91,7 @@ def cobbles(graph: Graph, first: str, second: str, joint: str, size: float) -> S
 def paving(graph: Graph, first: str, second: str, joint: str, length: float, width: float) -> Socket:
     """Slabs, setts or planks on a level surface."""
     pattern = graph.bricks(_world(graph), (length, width), 0.016, (first, second, joint), 0.5)
-    return graph.matte(_stained(graph, pattern, "#cbc7be", 1.6))
+    return _worn(graph, pattern)
 
 
 @_material
@@ -105,11 +111,18 @@ def mottled(graph: Graph, first: str, second: str, size: float) -> Socket:
 
 
 @_material
+def driftwood(graph: Graph, colour: str) -> Socket:
+    """A bleached plank whose grain runs along x."""
+    grain = graph.mix(graph.noise((1.2, 40, 40), 3), linear("#c4c0bc"), (1, 1, 1, 1))
+    return graph.matte(_stained(graph, graph.mix(1, linear(colour), grain, "MULTIPLY")))
+
+
+@_material
 def countryside(graph: Graph) -> Socket:
     """Grass near the origin, which gives way to hedged fields and woods."""
-    lawn = graph.mix(_patches(graph, 3, 4), linear("#587a30"), linear("#7e9443"))
-    lawn = graph.mix(_patches(graph, 0.07, 1, 0.4, 1.1), lawn, linear("#34501f"))
-    crop, edge = _cells(graph, _world(graph), 75, "#4c7a2c", "#bdb25a")
+    lawn = graph.mix(_patches(graph, 3, 4), linear("#526c30"), linear("#7c8846"))
+    lawn = graph.mix(_patches(graph, 0.05, 2, 0.4, 0.95), lawn, linear("#34501f"))
+    crop, edge = _cells(graph, _world(graph), 75, "#46662c", "#9c9454")
     fields = graph.mix(graph.node("Math", {0: edge, 1: 0.035}, operation="LESS_THAN"), crop, linear("#2d4a24"))
     fields = graph.mix(_patches(graph, 230, 3, 0.54, 0.56), fields, linear("#2d4a24"))
     distance = graph.node("VectorMath", {0: _world(graph)}, "Value", operation="LENGTH")

@@ -47,15 +47,17 @@ def car(rng: np.random.Generator, shape: tuple[float, ...]) -> Model:
             (-nose, 0.18 - nose, cabin[1] * length, nose - 0.2, nose),
             (waist - 0.12, waist, waist, waist - 0.13, waist - 0.27),
         )
-        half = float(np.interp(abs(x), (axle, nose - 0.18, nose - 0.05, nose), (0.89, 0.85, 0.77, 0.64)))
-        side: list[tuple[float, float]] = [
-            (half - 0.03, low),
-            (half, low + 0.03),
-            (half, max(top - 0.2, low + 0.05)),
-            (half - 0.04, top - 0.06),
-            (half - 0.13, top),
-            (0.3, top + 0.03),
-        ]
+        half = np.interp(abs(x), (axle, nose - 0.18, nose - 0.05, nose), (0.89, 0.85, 0.77, 0.64))
+        side = np.array(
+            [
+                (half - 0.03, low),
+                (half, low + 0.03),
+                (half, max(top - 0.2, low + 0.05)),
+                (half - 0.04, top - 0.06),
+                (half - 0.13, top),
+                (0.3, top + 0.03),
+            ]
+        )
         rings.append([(x, y, z) for y, z in side] + [(x, -y, z) for y, z in side[::-1]])
     model.loft(rings, paint)
     block(model, about(0, length - 0.4), about(0, 1.3), (0.19, 0.7), matte("#101012"))
