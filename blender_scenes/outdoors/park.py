@@ -5,7 +5,19 @@ import numpy as np
 from blender_scenes.materials import BLACK, BRIGHT, WHITE, gloss, matte, metal, pick
 from blender_scenes.model import Model, Vector, circle
 from blender_scenes.outdoors import fixtures, landmarks, plants, setting, vehicles
-from blender_scenes.outdoors.shapes import Assembly, about, bearing, blob, block, face, ribbon, rod, rounded, skin
+from blender_scenes.outdoors.shapes import (
+    Assembly,
+    about,
+    bearing,
+    blob,
+    block,
+    boulder,
+    face,
+    ribbon,
+    rod,
+    rounded,
+    skin,
+)
 from blender_scenes.outdoors.surfaces import mottled, paving, water
 
 _POND, _BANDSTAND, _PLAYGROUND = (3.8, -8.6, 0), (5.0, 11.5, 0), (-8.5, 8.0, 0)
