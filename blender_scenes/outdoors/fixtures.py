@@ -42,15 +42,15 @@ def street_light(banner: str) -> Model:
     return model
 
 
-def traffic_light(go: bool) -> Model:
+def traffic_light() -> Model:
     model = Model("sign")
     model.lathe([(0.09, 0), (0.09, 0.9), (0.055, 1.0), (0.055, 3.3)], (0, 0, 0), gloss("#4d5358"), 10)
     for turn in (0, 180):
         with model.moved(turn=(0, 0, turn)):
             model.box((0.34, 0.2, 1.0), (0, -0.15, 2.85), gloss(BLACK), 0.03)
             panel(model, about(0, 0.48), -0.06, about(2.85, 1.14), matte("#d9b52c"))
-            for z, colour, lit in ((3.16, "#ff2a1a", not go), (2.85, "#ffb020", False), (2.54, "#20e070", go)):
-                model.disc(0.11, (0, -0.252, z), glow(colour, 1.5 if lit else 0.04))
+            for z, colour, strength in ((3.16, "#ff2a1a", 0.04), (2.85, "#ffb020", 0.04), (2.54, "#20e070", 1.5)):
+                model.disc(0.11, (0, -0.252, z), glow(colour, strength))
                 block(model, about(0, 0.26), (-0.38, -0.25), about(z + 0.13, 0.015), matte(BLACK))
     return model
 

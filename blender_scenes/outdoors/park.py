@@ -43,7 +43,7 @@ def build(rng: np.random.Generator) -> None:
     _hedge(rng)
     setting.land(setting.hills(rng, 400, 90))
     setting.skyline(rng, 18, (170, 300), (150, 400))
-    setting.daylight(rng, rng.uniform(190, 350), rng.uniform(34, 46), 0.7)
+    setting.daylight(rng, rng.uniform(190, 350), rng.uniform(34, 46), 0.85)
     setting.roam((-12, 12), (-8, 8), 4.0)
 
 

@@ -13,7 +13,7 @@ from blender_scenes.outdoors.facades import Style, doorway
 from blender_scenes.outdoors.houses import build_house
 from blender_scenes.outdoors.shapes import about, beside, block, sheet
 from blender_scenes.outdoors.shops import shop_front
-from blender_scenes.outdoors.surfaces import asphalt, courses, mottled, paving, stucco
+from blender_scenes.outdoors.surfaces import asphalt, courses, mottled, paving, stucco, tower_block
 
 _KERB, _FRONTS, _STEP = 5.2, 8.8, 0.12  # from the centre line to the kerb and to the house fronts; the kerb's height
 _CROSSING, _SIDE_KERB, _SIDE_FRONTS = 15.0, 3.5, 6.0  # the side street's x, and the same two distances for it
@@ -30,6 +30,8 @@ def build(rng: np.random.Generator) -> None:
         for way in (-1, 1):
             _terrace(rng, names, side, way)
         _pavement_life(rng, side)
+        for x in (-12, 0, 12):  # the side street ends at a junction
+            build_house(rng, _style(rng), (11.9, 10), (_CROSSING + x, side * 54, 0), 90 - 90 * side)
     _traffic(rng)
     setting.land(setting.hills(rng, 500, 120), -0.05)
     setting.skyline(rng, 26, (150, 300))
@@ -50,6 +52,8 @@ def _roadway(rng: np.random.Generator) -> None:
         for x in (zebra, 2 * _CROSSING - zebra):
             sheet(road, about(x, 3), about(y, 0.5), 0.003, paint)
     sheet(road, about(zebra - 2.6, 0.3), (-3.0, 0), 0.003, paint)
+    for y in (*range(-45, -7, 5), *range(10, 46, 5)):
+        sheet(road, about(_CROSSING, 0.13), about(y, 2.4), 0.003, paint)
     for x in (-9, 1, 14):
         at = (x + rng.uniform(-1, 1), rng.choice((-1.6, 1.4)), 0)
         road.lathe([(0.42, 0), (0.42, 0.005)], at, matte("#8a8884"))
@@ -88,6 +92,11 @@ def _terrace(rng: np.random.Generator, names: Iterator[str], side: int, way: int
         at = (edge + way * width / 2, side * _FRONTS, _STEP)
         build_house(rng, _style(rng), (width - 0.01, 11), at, 90 - 90 * side, ground, windowed_sides=edge == corner)
         edge += way * width
+    outskirts = Model("building")
+    for x in edge + way * np.arange(8, 180, 15):
+        walls = tower_block(pick(rng, _PLASTER), "#5d7488", 1.6)
+        block(outskirts, about(x, 14.9), (side * _FRONTS, side * 24), (0, 3.6 * rng.integers(3, 7)), walls)
+    outskirts.place()
     for y in (26, 38):
         build_house(rng, _style(rng), (11.9, 10), (corner, side * y, _STEP), -90 * way)
 
@@ -107,7 +116,7 @@ def _pavement_life(rng: np.random.Generator, side: int) -> None:
         pit.place(at)
         plants.broadleaf(rng, rng.uniform(6.8, 8), 2.3, 0.6 * plants.leaf_length(at), plants.FRESH).place(at)
     for way in (-1, 1):
-        fixtures.traffic_light(go=True).place(spot(_CROSSING + way * 6.1, 0.5), 90)
+        fixtures.traffic_light().place(spot(_CROSSING + way * 6.1, 0.5), 90)
     for x in (4.2, 5.2):
         fixtures.bollard(0.9, 0.07, BLACK).place(spot(x, 0.35))
     fixtures.litter_bin().place(spot(3.2, 0.6))

@@ -100,7 +100,7 @@ def asphalt(graph: Graph) -> Socket:
     bent = graph.node("VectorMath", {0: _world(graph), 1: _patches(graph, 0.9, 3, 0, 1)}, operation="ADD")
     _, edge = _cells(graph, bent, 2.8, HORIZON, HORIZON)
     crack = graph.node("Math", {0: edge, 1: _patches(graph, 6, 0, 0.5, 16)}, operation="LESS_THAN")
-    chippings = graph.mix(_patches(graph, 0.035, 1), linear("#636366"), linear("#767677"))
+    chippings = graph.mix(_patches(graph, 0.02, 1), linear("#67676a"), linear("#727273"))
     return graph.matte(_stained(graph, graph.mix(crack, chippings, linear("#424244")), "#c8c8c8", 2.5))
 
 

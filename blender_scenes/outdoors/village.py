@@ -58,7 +58,7 @@ def build(rng: np.random.Generator) -> None:
             rng, bearing(angle, distance), rng.uniform(8.5, 11), (plants.FRESH, plants.DEEP)[angle % 4 // 2]
         )
     _farmland(rng, relief)
-    setting.daylight(rng, rng.uniform(215, 325), rng.uniform(32, 44), 0.8)
+    setting.daylight(rng, rng.uniform(215, 325), rng.uniform(32, 44), 0.95)
     setting.roam((-10, 10), (-10, 10), 4.0)
 
 
@@ -159,7 +159,7 @@ def _market(rng: np.random.Generator) -> None:
         goods.barrel().place(beside(stall, facing(stall), offset))
     for angle in (102, 290):
         fixtures.bench().place(bearing(angle, 7.6), angle - 90)
-        plants.flower_pot(rng, 0.65).place(bearing(angle - 10, 7.8))
+        plants.flower_pot(rng, 0.65).place(bearing(angle - 12, 7.8))
     maypole = Model("pole")
     for band in range(16):
         rod(maypole, [(0, 0, band / 2), (0, 0, (band + 1) / 2)], 0.08, matte(WHITE if band % 2 else "#3a5f88"), 10)
