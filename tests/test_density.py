@@ -13,6 +13,7 @@ CASES = {
     "out of sight": (0.9, 0.1, 9, 0, 0, 0),
     "pulled and large": (0.9, 0.1, 9, 50, 5, 4),
     "pulled and small": (0.75, 0.001, 9, 50, 5, 4),
+    "oversized": (0.9, 0.5, 9, 0.1, 5, 4),
 }
 
 
@@ -29,7 +30,7 @@ def state():
 def test_clone_split_and_prune(state):
     after = densify_and_prune(state, np.zeros(3), 128, np.random.default_rng(0))
     of = {name: Gaussians(after.rows[after.gaussians.colours[:, 0] == i]) for i, name in enumerate(CASES)}
-    assert [len(descendants) for descendants in of.values()] == [1, 0, 0, 1, 2, 2]
+    assert [len(descendants) for descendants in of.values()] == [1, 0, 0, 1, 2, 2, 2]
     np.testing.assert_allclose(of["pulled and large"].means, [[0, 0.06, 2], [0, -0.06, 2]], atol=1e-6)
     np.testing.assert_allclose(of["pulled and large"].scales, [[0.05, 0.0625, 0.01]] * 2, rtol=1e-5)
     np.testing.assert_allclose(of["pulled and small"].opacities, 0.5, rtol=1e-5)
@@ -37,5 +38,5 @@ def test_clone_split_and_prune(state):
 
 
 def test_opacity_reset_spares_what_could_not_recover(state):
-    expected = [RESET_OPACITY, 0.01, RESET_OPACITY, 0.9, RESET_OPACITY, RESET_OPACITY]
+    expected = [RESET_OPACITY, 0.01, RESET_OPACITY, 0.9, *[RESET_OPACITY] * 3]
     np.testing.assert_allclose(reset_opacity(state).gaussians.opacities, expected, rtol=1e-5)

@@ -46,6 +46,8 @@ def test_text_files_as_people_save_them(tmp_path, habit):
     ("text", "message"),
     [
         (POSES.replace("1.25", "nan"), "line 2: 'nan' is not a finite number"),
+        (POSES.replace("0.5", "#REF!"), "line 2: '#REF!' is not a number"),
+        (POSES.replace("0.5", "n/a"), "line 2: 'n/a' is not a number"),
         (POSES.replace(" 6.5", ""), "line 3: found 7 values"),
         (POSES.replace("0.8", "8"), "no unit quaternion"),
         (POSES.replace("qx qy qz qw", "qw qx qy qz"), "another order"),

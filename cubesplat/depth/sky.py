@@ -13,10 +13,12 @@ def find_sky(
     grey: np.ndarray,  # float32 [S, S]
     at_infinity: np.ndarray,  # [N, S, S]: distant frames' grey levels, turned to face this way
 ) -> np.ndarray:
-    """Smooth regions, bright or blue, that stay as they are while the camera travels. A wall's shading slides."""
+    """Smooth, sky-coloured regions that stay as they are while the camera travels. A wall's shading slides."""
     soft = cv2.blur(grey, (3, 3))
     slope = cv2.magnitude(cv2.Sobel(soft, cv2.CV_32F, 1, 0), cv2.Sobel(soft, cv2.CV_32F, 0, 1)) / 8
-    candidate = (slope < MAX_SLOPE) & ((grey > 140) | (colour[..., 2] > 1.3 * colour[..., 0] + 20))
+    red, blue = colour[..., 0].astype(np.float32), colour[..., 2]
+    clear, overcast, burnt_out = blue > 1.3 * red + 20, (grey > 140) & (blue > red - 5), grey > 240
+    candidate = (slope < MAX_SLOPE) & (clear | overcast | burnt_out)
     change = np.min([np.abs(cv2.blur(other - grey, (5, 5))) for other in at_infinity], axis=0)
 
     _, regions = cv2.connectedComponents(candidate.view(np.uint8), connectivity=4)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.sequences.images import SUFFIXES
 
 MAX_BYTES = 256 * 2**20
 _BETWEEN = r"\s*[,;|]\s*|\s+"
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _STARTS_WITH_NUMBER = re.compile(r"[-+−]?(\.?\d|(nan|inf)\b)", re.IGNORECASE)
 
 
@@ -56,15 +58,23 @@ def read_rows(path: Path, columns: str) -> list[Row]:
     for number, line in enumerate(lines, 1):
         row = Row(path, number, line.strip().strip(",;|\t "))
         text = row.text.lstrip("\"'")
-        if not rows and not _STARTS_WITH_NUMBER.match(text):
+        is_comment = text.startswith("#") and not _SPREADSHEET_ERROR.match(text)
+        if not rows and (is_comment or not _looks_like_data(text, len(columns.split()))):
             _check_header(row, columns.split())
-        elif text and not text.startswith("#"):
+        elif text and not is_comment:
             rows.append(row)
     return rows
 
 
+def _looks_like_data(text: str, columns: int) -> bool:
+    """A first row with a damaged timestamp must be reported, not skipped as a title."""
+    numbers = [bool(_STARTS_WITH_NUMBER.match(field)) for field in re.split(_BETWEEN, text)]
+    return numbers[0] or sum(numbers) >= max(columns - 1, 4) or text.strip("\"'").lower().endswith(SUFFIXES)
+
+
 def _check_header(row: Row, columns: list[str]) -> None:
     """A header that names our columns in another order would otherwise be misread in silence."""
-    named = [name for name in re.findall(r"\w+", row.text.lower()) if name in columns]
-    if len(named) == len(set(named)) and len(named) > len(columns) / 2 and named != sorted(named, key=columns.index):
+    words = re.findall(r"\w+", row.text.lower())
+    named = [word for word in words if word in columns]
+    if len(set(named)) == len(named) > 0.7 * len(words) and named != sorted(named, key=columns.index):
         raise row.error(f"the columns are in another order: they must be '{' '.join(columns)}'")

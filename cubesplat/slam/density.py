@@ -10,6 +10,7 @@ from cubesplat.splatting.rasterizer import PEAK_WEIGHT, SCREEN_GRADIENT, STEPS, 
 MIN_VISITS = 3  # steps that must have shown a Gaussian before it is judged
 MIN_OPACITY, MIN_PEAK_WEIGHT = 0.1, 0.5
 MAX_SCREEN_GRADIENT = 0.8  # the mean pull on a centre: summed loss a pixel
+MAX_WIDTH = 0.04  # σ in radians; a wider Gaussian spans surfaces at different ranges
 RESET_OPACITY = 0.5
 
 
@@ -36,16 +37,16 @@ def clone(gaussians: Gaussians, rng: np.random.Generator) -> Gaussians:
 
 
 def densify_and_prune(state: MapState, camera: np.ndarray, focal: float, rng: np.random.Generator) -> MapState:
-    """Drop what is faint or hidden. Split what the loss pulls at, or clone it if under a pixel from `camera`."""
-    usage, visited = state.usage, state.usage[:, VISITS] >= MIN_VISITS
-    keep = (state.gaussians.opacities > MIN_OPACITY) & ~(visited & (usage[:, PEAK_WEIGHT] < MIN_PEAK_WEIGHT))
-    pulled = keep & visited & (usage[:, SCREEN_GRADIENT] > MAX_SCREEN_GRADIENT * usage[:, VISITS])
-    parents = Gaussians(state.rows[pulled])
-    large = parents.scales.max(axis=1) * focal > np.linalg.norm(parents.means - camera, axis=1)
-    children = [clone(Gaussians(parents.rows[~large]), rng)]
-    if large.any():
-        children.append(split(Gaussians(parents.rows[large])))
-    state = state.select(keep & ~pulled).extend(Gaussians(np.concatenate([c.rows for c in children])))
+    """Drop what is faint or hidden. Split or clone what the loss pulls at, by its size as seen from `camera` [3]."""
+    gaussians, usage, visited = state.gaussians, state.usage, state.usage[:, VISITS] >= MIN_VISITS
+    keep = (gaussians.opacities > MIN_OPACITY) & ~(visited & (usage[:, PEAK_WEIGHT] < MIN_PEAK_WEIGHT))
+    _, width, length = np.sort(gaussians.scales, axis=1).T / np.linalg.norm(gaussians.means - camera, axis=1)
+    pulled = usage[:, SCREEN_GRADIENT] > MAX_SCREEN_GRADIENT * usage[:, VISITS]
+    parents, large = keep & visited & (pulled | (width > MAX_WIDTH)), length * focal > 1
+    children = [clone(Gaussians(state.rows[parents & ~large]), rng)]
+    if (parents & large).any():
+        children.append(split(Gaussians(state.rows[parents & large])))
+    state = state.select(keep & ~parents).extend(Gaussians(np.concatenate([child.rows for child in children])))
     state.usage[:, STEPS + 1 :] = 0
     return state
 

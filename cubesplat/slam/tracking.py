@@ -6,7 +6,7 @@ import numpy as np
 
 from cubesplat.splatting.rasterizer import Rasterizer
 
-MIN_AGREEMENT = 0.3
+MIN_AGREEMENT = 0.35  # frames after a cut score under 0.2, and tracked ones over 0.6
 
 
 class Quality(NamedTuple):
