@@ -35,4 +35,6 @@ def hardware(device: str) -> str:
 
 def peak_memory_bytes() -> int:
     """The most that this process has held in RAM."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    if sys.platform == "linux":  # where ru_maxrss would start at the parent's peak
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
