@@ -74,19 +74,19 @@ class Graph:
         return self.node("BsdfPrincipled", {"Base Color": colour, "Roughness": roughness}, distribution="GGX")
 
 
-def _material(shader: Callable[..., Socket]) -> Callable[..., Material]:
+def shader(recipe: Callable[..., Socket]) -> Callable[..., Material]:
     """Turn a function of a graph and arguments into one that gives the material for those arguments."""
 
-    @wraps(shader)
+    @wraps(recipe)
     def material(*arguments: Any) -> Material:
-        name = " ".join([shader.__name__, *map(str, arguments)])
+        name = " ".join([recipe.__name__, *map(str, arguments)])
         if name not in bpy.data.materials:
             made = bpy.data.materials.new(name)
             made.cycles.emission_sampling = (
                 "NONE"  # lamps do the lighting: glowing meshes would only take their samples
             )
             graph = Graph(made)
-            graph.node("OutputMaterial", {"Surface": shader(graph, *arguments)})
+            graph.node("OutputMaterial", {"Surface": recipe(graph, *arguments)})
         return bpy.data.materials[name]
 
     return material
@@ -96,73 +96,73 @@ def pick(rng: np.random.Generator, colours: tuple[str, ...]) -> str:
     return colours[rng.integers(len(colours))]
 
 
-@_material
+@shader
 def matte(graph: Graph, colour: str) -> Socket:
     return graph.matte(linear(colour))
 
 
-@_material
+@shader
 def gloss(graph: Graph, colour: str, roughness: float = 0.35) -> Socket:
     """Plastic, enamel or gloss paint."""
     return graph.coated(linear(colour), roughness)
 
 
-@_material
+@shader
 def metal(graph: Graph, colour: str = "#c9cbd0") -> Socket:
     return graph.node("BsdfAnisotropic", {"Color": linear(colour), "Roughness": 0.35})
 
 
-@_material
+@shader
 def polished(graph: Graph, colour: str = "#e4e6e8", roughness: float = 0.18) -> Socket:
     """Chrome or brass, and a mirror when the roughness is 0."""
     inputs: dict[str | int, Any] = {"Base Color": linear(colour), "Metallic": 1, "Roughness": roughness}
     return graph.node("BsdfPrincipled", inputs, distribution="GGX")
 
 
-@_material
+@shader
 def glow(graph: Graph, colour: str, strength: float) -> Socket:
     return graph.node("Emission", {"Color": linear(colour), "Strength": strength})
 
 
-@_material
+@shader
 def glass(graph: Graph) -> Socket:
     """A thin pane: it reflects a little and bends nothing."""
     mirror = graph.node("BsdfAnisotropic", {"Color": (1, 1, 1, 1), "Roughness": 0})
     return graph.node("MixShader", {0: 0.04, 1: graph.node("BsdfTransparent"), 2: mirror})
 
 
-@_material
+@shader
 def wood(graph: Graph, light: str, dark: str, along: str = "x") -> Socket:
     """Varnished wood whose grain runs along one of the model's axes."""
     x, y, z = (1.6 if axis == along else 34 for axis in "xyz")
     return graph.coated(graph.mix(graph.noise((x, y, z), 2), linear(dark), linear(light)), 0.36)
 
 
-@_material
+@shader
 def floorboards(graph: Graph, light: str, dark: str) -> Socket:
     boards = graph.bricks(graph.position(), (1.1, 0.14), 0.003, (light, dark, "#4a3828"), 0.37)
     grain = graph.mix(graph.noise((2, 30, 1), 1), linear("#e6e0d8"), linear("#ffffff"))
     return graph.coated(graph.mix(1, boards, grain, "MULTIPLY"), 0.33)
 
 
-@_material
+@shader
 def tiles(graph: Graph, first: str, second: str, joint: str, side: float, gap: float) -> Socket:
     """Matte squares on a level surface."""
     return graph.matte(graph.bricks(graph.position(), (side, side), gap, (first, second, joint), 0))
 
 
-@_material
+@shader
 def brickwork(graph: Graph) -> Socket:
     return graph.matte(graph.bricks(graph.upright(), (0.3, 0.1), 0.012, ("#b5694c", "#94523e", "#b8b0a2"), 0.5))
 
 
-@_material
+@shader
 def wall_tiles(graph: Graph, first: str, second: str, joint: str) -> Socket:
     """Glazed tiles laid like bricks."""
     return graph.coated(graph.bricks(graph.upright(), (0.24, 0.12), 0.008, (first, second, joint), 0.5), 0.22)
 
 
-@_material
+@shader
 def chequer(graph: Graph, first: str, second: str, side: float) -> Socket:
     """Polished squares laid on the diagonal."""
     flat = {"Scale": (1 / side, 1 / side, 0), "Rotation": (0, 0, np.pi / 4), "Location": (0, 0, 0.5)}
@@ -171,7 +171,7 @@ def chequer(graph: Graph, first: str, second: str, side: float) -> Socket:
     return graph.coated(squares, 0.22)
 
 
-@_material
+@shader
 def screed(graph: Graph, light: str, dark: str) -> Socket:
     """A sealed concrete floor, cast in bays and dulled by traffic."""
     bays = graph.bricks(graph.position(), (4, 4), 0.02, ("#ffffff", "#f2f2f2", "#808080"), 0)
@@ -179,13 +179,13 @@ def screed(graph: Graph, light: str, dark: str) -> Socket:
     return graph.coated(graph.mix(1, wear, bays, "MULTIPLY"), 0.3)
 
 
-@_material
+@shader
 def slate(graph: Graph, colour: str) -> Socket:
     """A chalkboard's face, with the haze that wiping leaves."""
     return graph.matte(graph.mix(graph.noise((1.2, 1, 3.5), 2, 0.45, 4), linear(colour), linear(WHITE)))
 
 
-@_material
+@shader
 def continents(graph: Graph, scale: float) -> Socket:
     """The land and sea of an invented world."""
     height = graph.noise((scale, scale, scale), 4, 0, 1)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from blender_scenes.materials import Graph, Socket, _material, linear
+from blender_scenes.materials import Graph, Socket, linear, shader
 
 HORIZON = "#cfdeec"  # the colour of the lowest sky, which far things fade into
 _VISIBILITY = 2600.0  # metres over which haze hides all but 1/e of a surface
@@ -63,38 +63,38 @@ def _stones(graph: Graph, point: Socket, size: float, first: str, second: str, j
     return _worn(graph, graph.mix(dome, linear(joint), colour))
 
 
-@_material
+@shader
 def stucco(graph: Graph, colour: str) -> Socket:
     return graph.matte(_stained(graph, linear(colour), "#e6e1d8"))
 
 
-@_material
+@shader
 def courses(graph: Graph, first: str, second: str, joint: str, length: float, height: float) -> Socket:
     """Bricks, dressed stone, boards or roof tiles in level rows."""
     pattern = graph.bricks(_upright(graph), (length, height), min(0.14 * height, 0.022), (first, second, joint), 0.5)
     return graph.matte(_stained(graph, pattern, "#ccc9c0"))
 
 
-@_material
+@shader
 def rubble(graph: Graph, first: str = "#bdb198", second: str = "#8d8573") -> Socket:
     """A wall of field stones."""
     flattened = graph.node("VectorMath", {0: _upright(graph), 1: (1, 1.9, 1)}, operation="MULTIPLY")
     return _stones(graph, flattened, 0.42, first, second, "#6a6354")
 
 
-@_material
+@shader
 def cobbles(graph: Graph, first: str, second: str, joint: str, size: float) -> Socket:
     return _stones(graph, _world(graph), size, first, second, joint)
 
 
-@_material
+@shader
 def paving(graph: Graph, first: str, second: str, joint: str, length: float, width: float) -> Socket:
     """Slabs, setts or planks on a level surface."""
     pattern = graph.bricks(_world(graph), (length, width), 0.016, (first, second, joint), 0.5)
     return _worn(graph, pattern)
 
 
-@_material
+@shader
 def asphalt(graph: Graph) -> Socket:
     """Worn tarmac, with cracks here and there."""
     bent = graph.node("VectorMath", {0: _world(graph), 1: _patches(graph, 0.9, 3, 0, 1)}, operation="ADD")
@@ -104,20 +104,20 @@ def asphalt(graph: Graph) -> Socket:
     return graph.matte(_stained(graph, graph.mix(crack, chippings, linear("#424244")), "#c8c8c8", 2.5))
 
 
-@_material
+@shader
 def mottled(graph: Graph, first: str, second: str, size: float) -> Socket:
     """Bark, thatch, gravel, earth or rock: two colours in patches about `size` across."""
     return graph.matte(_stained(graph, graph.mix(_patches(graph, size, 2), linear(first), linear(second))))
 
 
-@_material
+@shader
 def driftwood(graph: Graph, colour: str) -> Socket:
     """A bleached plank whose grain runs along x."""
     grain = graph.mix(graph.noise((1.2, 40, 40), 3), linear("#c4c0bc"), (1, 1, 1, 1))
     return graph.matte(_stained(graph, graph.mix(1, linear(colour), grain, "MULTIPLY")))
 
 
-@_material
+@shader
 def countryside(graph: Graph) -> Socket:
     """Grass near the origin, which gives way to hedged fields and woods."""
     lawn = graph.mix(_patches(graph, 3, 4), linear("#526c30"), linear("#7c8846"))
@@ -129,30 +129,30 @@ def countryside(graph: Graph) -> Socket:
     return _hazed(graph, graph.mix(graph.node("MapRange", {0: distance, 1: 60, 2: 90}), lawn, fields))
 
 
-@_material
+@shader
 def distant(graph: Graph, colour: str) -> Socket:
     return _hazed(graph, linear(colour))
 
 
-@_material
+@shader
 def tower_block(graph: Graph, wall: str, window: str, frame: float) -> Socket:
     """Storeys of windows, for buildings too far off to need real ones."""
     return _hazed(graph, graph.bricks(_upright(graph), (3.0, 3.6), frame, (window, "#33475a", wall), 0))
 
 
-@_material
+@shader
 def backlit(graph: Graph, colour: str, strength: float) -> Socket:
     """A matte surface with a glow that stands for light through a leaf or a canvas, or for a shop's own lamps."""
     return _luminous(graph, linear(colour), linear(colour), strength)
 
 
-@_material
+@shader
 def pane(graph: Graph, behind: str = "#161c22") -> Socket:
     """Glazing that is too dark to see through. It mirrors the sky and the street."""
     return graph.node("BsdfPrincipled", {"Base Color": linear(behind), "Roughness": 0.03, "IOR": 2.1})
 
 
-@_material
+@shader
 def water(graph: Graph, colour: str, ripple: float) -> Socket:
     """Opaque water whose normal leans by up to about `ripple` radians."""
     stretched = graph.node("VectorMath", {0: _world(graph), 1: (1.1, 2.2, 1)}, operation="MULTIPLY")
