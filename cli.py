@@ -1,5 +1,6 @@
 """The `cubesplat` command: parse, call, print. Heavy imports wait inside the commands, so that --help is instant."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,11 @@ def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
             bars.stop()
 
 
+def note(line: str) -> None:
+    """Through `sys.stderr`, so that a progress bar moves out of the way."""
+    print(line, file=sys.stderr)
+
+
 def names(text: str | None, known: Collection[str]) -> list[str]:
     return list(known) if text == "all" else [name.strip() for name in (text or "").split(",") if name.strip()]
 
@@ -88,25 +94,80 @@ def list_scenes() -> None:
 
 
 @generator.command()
-@click.option("--scene", required=True, help="A scene's name, or all.")
+@click.option("--scene", required=True, metavar="NAME|FILE|all", help="A file is a .blend, glTF or OBJ.")
+@click.option("--classes", type=PATH, help="A JSON file that maps a scene file's names to classes.")
 @size_option
 @click.option("--frames", type=int, help="In place of the size's frame count.")
-@click.option("--width", type=int, help="In place of the size's panorama width.")
-@click.option("--trajectory", default="roam")
-@click.option("--seed", default=0, help="Varies the scene and the path.")
+@click.option("--width", type=int, help="In place of the size's frame width.")
+@click.option(
+    "--trajectory", default="roam", metavar="KIND|FILE", help="roam, spiral, loop, walk, tumble, keyposes or TUM rows."
+)
+@click.option("--seed", default=0, help="Varies the scene, the path and the noise.")
+@click.option("--renderer", type=click.Choice(["fast", "path-traced"]), default="path-traced")
+@click.option(
+    "--camera", default="equirect", metavar="equirect|palvio|FILE", help="A file is a Scaramuzza calibration."
+)
+@click.option("--field", type=(float, float), metavar="FROM TO", help="A lens's degrees off axis.  [default: 40 120]")
+@click.option("--normals", is_flag=True, help="Also write surface normals.")
+@click.option("--flow", is_flag=True, help="Also write optical flow and occlusion.")
+@click.option("--imu", is_flag=True, help="Also write IMU readings.")
+@click.option("--imu-noise", type=float, metavar="FACTOR", help="Times the noise of EuRoC's IMU.  [default: 1]")
+@click.option("--noise", default=0.0, metavar="LEVELS", help="Sensor noise, in 8-bit levels at mid-grey.")
+@click.option(
+    "--blur", default=0.0, metavar="SHARE", help="Motion blur: the share of a frame that the shutter is open."
+)
+@click.option("--exposure-drift", default=0.0, metavar="STOPS", help="How far the exposure wanders each way.")
+@click.option("--preview", is_flag=True, help="Only draw the path over a top view, as a PNG file beside the folder.")
 @click.option("--out", type=PATH, help="The sequence's folder.  [default: data/SCENE-SIZE]")
 @overwrite_option
-def render(scene: str, out: Path | None, **options: Any) -> None:
+def render(scene: str, out: Path | None, preview: bool, **options: Any) -> None:
     """Render a sequence with Blender Cycles. An interrupted render resumes."""
     import synpano
     from eval.datasets import scene_folder
+    from synpano.options import title
 
     for name in synpano.SCENES if scene == "all" else [scene]:
-        default = scene_folder(name, options["size"], options["seed"])
+        default = scene_folder(title(name, options["trajectory"], options["camera"]), options["size"], options["seed"])
         folder = out / default.name if out and scene == "all" else out or default
+        if preview:
+            picture = folder if folder.suffix.lower() == ".png" else f"{folder}-preview.png"
+            click.echo(synpano.preview(name, picture, on_note=note, **options))
+            continue
         with progress_bars() as progress:
-            synpano.render(name, folder, on_frame=progress(f"rendering {name}"), **options)
+            synpano.render(name, folder, on_frame=progress(f"rendering {default.name}"), on_note=note, **options)
         click.echo(folder)
+
+
+@generator.command()
+@click.argument("sequence", type=PATH)
+def check(sequence: Path) -> None:
+    """Verify a sequence's files, and that its frames agree through range and poses."""
+    import synpano
+
+    with progress_bars() as progress:
+        report = synpano.check(sequence, progress("checking"))
+    click.echo(report)
+    if report.problems:
+        raise CubeSplatError(f"{sequence} is not sound: render it again with --overwrite")
+
+
+@main.command()
+@click.argument("sequence", type=PATH)
+@click.option("--format", required=True, type=click.Choice(["synpano", "omniblender", "tum", "archive"]))
+@click.option("--face", help="For tum: front, right, back, left, up or down.  [default: front]")
+@click.option("--face-size", type=int, help="For tum.  [default: a quarter of the width, up to 512]")
+@click.option("--license", help="For archive: the terms that its data card states.")
+@click.option("--out", type=PATH, help="The export's folder.  [default: data/exports/SEQUENCE-FORMAT]")
+@overwrite_option
+def export(sequence: Path, format: str, out: Path | None, **options: Any) -> None:
+    """Write SEQUENCE in another data set's layout, or pack it for publishing."""
+    import synpano
+    from eval.datasets import DATA
+
+    out = out or DATA / "exports" / f"{sequence.resolve().name}-{format}"
+    with progress_bars() as progress:
+        synpano.export(sequence, out, format, on_frame=progress("exporting"), **options)
+    click.echo(out)
 
 
 @main.command()

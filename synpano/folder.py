@@ -1,27 +1,19 @@
 """A sequence's folder: which files are the generator's, which can be kept, and which must not be touched."""
 
-import json
 import re
 from pathlib import Path
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import LOCK_NAME, sha256, write_json
-from synpano.frame import frame_files
-from synpano.record import GENERATOR, Record, difference
+from synpano.layout import FRAME_LIST, RECORD, UNFINISHED, data_files, frame_files
+from synpano.record import Record, difference, read_record
 
-RECORD, UNFINISHED = "sequence.json", "unfinished.json"
-CLOUD, POSES, FRAME_LIST = "cloud.ply", "groundtruth.txt", "rgb.txt"
 _DRAFT = re.compile(r"\.(\w+)\.\d+(\.\w+)$")  # what `atomic` leaves when its process is killed
-
-
-def _data_files(record: Record) -> list[str]:
-    frames = range(record["settings"]["frames"])
-    return [FRAME_LIST, POSES, CLOUD, *(name for index in frames for name in frame_files(index))]
 
 
 def _own_files(record: Record) -> list[str]:
     """In a safe order for removal: first what makes the folder look finished, last what says whose it is."""
-    return [*_data_files(record), RECORD, UNFINISHED]
+    return [*data_files(record), RECORD, UNFINISHED]
 
 
 class SequenceFolder:
@@ -29,17 +21,22 @@ class SequenceFolder:
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         self._path, self._overwrite = path, overwrite
-        self._stored = self._read_record(UNFINISHED) or self._read_record(RECORD)
+        self._stored = read_record(path / UNFINISHED) or read_record(path / RECORD)
         checksums = self._stored.get("checksums", {}) if self._stored else {}
-        present = [name for name in _data_files(self._stored) if self._has(name)] if self._stored and checksums else []
+        present = [name for name in data_files(self._stored) if self._has(name)] if self._stored and checksums else []
         self._altered = [name for name in present if sha256(path / name) != checksums.get(name)]
 
     def holds(self, wanted: Record) -> bool:
-        """Whether this very code has already finished the wanted sequence here."""
+        """Whether the wanted sequence is certainly here and finished.
+
+        Until the scene is built, that is known only for a built-in scene and the very code that made it: a scene
+        file draws on other files.
+        """
         stored = self._stored
-        if not stored or difference(stored, wanted) or stored["versions"] != wanted["versions"]:
+        if not stored or difference(stored, wanted):
             return False
-        return not self._has(UNFINISHED) and not self._altered and all(map(self._has, _data_files(stored)))
+        known = "scene_digest" in wanted or (stored["versions"] == wanted["versions"] and not wanted["inputs"])
+        return known and not self._has(UNFINISHED) and not self._altered and all(map(self._has, data_files(stored)))
 
     def check(self, wanted: Record) -> None:
         """Refuse, changing nothing, unless the wanted sequence may be written here."""
@@ -53,27 +50,51 @@ class SequenceFolder:
             strangers = {entry.name for entry in self._path.iterdir()} - {LOCK_NAME}
             if strangers := strangers - {draft.name for draft in self._drafts(wanted)}:
                 raise self._refusal(f"other files, such as {min(strangers)}", "write beside them")
-        elif reason := difference(self._stored, wanted):
+        elif reason := self._conflict(self._stored, wanted):
             raise self._refusal(f"a different sequence ({reason})", "replace it")
         elif self._altered:
             raise self._refusal(f"a sequence whose {self._altered[0]} has changed since it was made", "restore it")
 
+    def missing(self, wanted: Record) -> list[int]:
+        """The frames still to render."""
+        if self._stored and not self._conflict(self._stored, wanted):
+            return self._gaps(self._stored)
+        return list(range(wanted["settings"]["frames"]))
+
     def begin(self, wanted: Record) -> list[int]:
         """Clear away what cannot be kept, claim the folder, and return the frames still to render."""
         self.check(wanted)
-        stale = [FRAME_LIST, *self._altered]
-        if self._stored and difference(self._stored, wanted):
+        missing, stale = self.missing(wanted), [FRAME_LIST, *self._altered]
+        if self._stored and self._conflict(self._stored, wanted):
             stale = _own_files(self._stored)
         for path in (*(self._path / name for name in stale), *self._drafts(self._stored or wanted)):
             path.unlink(missing_ok=True)
         write_json(self._path / UNFINISHED, wanted)
         (self._path / RECORD).unlink(missing_ok=True)
-        return [index for index in range(wanted["settings"]["frames"]) if not all(map(self._has, frame_files(index)))]
+        return missing
 
     def finish(self, record: Record) -> None:
-        checksums = {name: sha256(self._path / name) for name in _data_files(record)}
+        checksums = {name: sha256(self._path / name) for name in data_files(record)}
         write_json(self._path / RECORD, record | {"checksums": checksums})
         (self._path / UNFINISHED).unlink()
+
+    def _conflict(self, stored: Record, wanted: Record) -> str | None:
+        """Other code or another device may shade a little differently, which matters only where frames would mix."""
+        if reason := difference(stored, wanted):
+            return reason
+        if 0 < len(self._gaps(stored)) < stored["settings"]["frames"]:
+            if stored["versions"] != wanted["versions"]:
+                return "begun by another version of CubeSplat"
+            if "device" in wanted and stored.get("device") != wanted["device"]:
+                return f"begun on {stored.get('device')}, not {wanted['device']}"
+        return None
+
+    def _gaps(self, stored: Record) -> list[int]:
+        def is_whole(index: int) -> bool:
+            return all(self._has(name) and name not in altered for name in frame_files(stored, index))
+
+        altered = set(self._altered)
+        return [index for index in range(stored["settings"]["frames"]) if not is_whole(index)]
 
     def _has(self, name: str) -> bool:
         return (self._path / name).exists()
@@ -85,12 +106,3 @@ class SequenceFolder:
         ours = {self._path / name for name in _own_files(record)}
         hidden = [path for folder in {path.parent for path in ours} for path in folder.glob(".*")]
         return [path for path in hidden if path.with_name(_DRAFT.sub(r"\1\2", path.name)) in ours]
-
-    def _read_record(self, name: str) -> Record | None:
-        """None unless the file is one that the generator wrote."""
-        try:
-            record = json.loads((self._path / name).read_bytes())
-            whole = isinstance(record["settings"]["frames"], int) and "blender" in record["versions"]
-            return record if whole and record["generator"] == GENERATOR else None
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return None

@@ -1,81 +1,156 @@
 """The recipe for a sequence: build the scene, plan a path, render the frames, write the rest."""
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from cubesplat.cameras.equirect import Equirect
+from cubesplat.cameras.scaramuzza import write_calibration
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import sole_writer, write_text
+from cubesplat.files import atomic, sole_writer, write_text
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
-from synpano.bezier import poses_at
+from synpano import imu, layout, paths
 from synpano.cloud import write_cloud
-from synpano.folder import CLOUD, FRAME_LIST, POSES, SequenceFolder
-from synpano.frame import frame_files, write_frame
-from synpano.free_space import FreeSpace
-from synpano.record import request_record, scene_record
-from synpano.roam import roam
+from synpano.contact_sheet import ROWS, write_contact_sheet
+from synpano.estimates import Estimate, amount_of_disk, estimate_for
+from synpano.folder import SequenceFolder
+from synpano.frame import frame_file, read_frame, write_frame
+from synpano.options import resolve
+from synpano.record import Record, request_record, scene_record
+from synpano.sensor import Sensor
 from synpano.session import blender_session
-from synpano.settings import FRAME_RATE, Settings, resolve
+from synpano.settings import FRAME_RATE, Settings
 
-Progress = Callable[[int, int], None]
+OnFrame = Callable[[int, int], None]
+OnNote = Callable[[str], None]
+
+
+def _ignore(*_: object) -> None:
+    """The callback of a caller who is not listening."""
 
 
 def render(
-    scene: str,
-    out: Path,
+    scene: str | Path,
+    out: str | Path,
     *,
-    size: str = "standard",
-    frames: int | None = None,
-    width: int | None = None,
-    trajectory: str = "roam",
-    seed: int = 0,
     overwrite: bool = False,
-    on_frame: Progress | None = None,
+    on_frame: OnFrame = _ignore,
+    on_note: OnNote = _ignore,
+    **options: Any,
 ) -> Path:
     """Render a sequence into the folder `out`, or finish one that was interrupted, and return that folder.
 
-    `frames` and `width` override the size's own. `on_frame(done, total)` is called with 0 at the start, and then
-    whenever more frames are on disk. A folder with other content is refused unless `overwrite` is set.
+    `options` are the keywords of `synpano.options.resolve`. `on_note(line)` gets the estimate, and then whatever is
+    amiss with the scene or the path. `on_frame(done, total)` is called with 0 at the start, and then whenever more
+    frames are on disk. A folder with other content is refused unless `overwrite` is set.
     """
-    settings, out = resolve(scene, size, frames, width, trajectory, seed), Path(out)
-    try:
-        _generate(settings, out, overwrite, on_frame or (lambda done, total: None))
-    except OSError as error:
-        raise CubeSplatError(
-            f"cannot write the sequence to {out} ({error}): mend that or choose another --out"
-        ) from error
+    out = Path(out)
+    with _plain_errors():
+        settings = resolve(scene, **options)
+        record = request_record(settings)
+        with sole_writer(out):
+            _generate(settings, record, out, SequenceFolder(out, overwrite), on_frame, on_note)
     return out
 
 
-def _generate(settings: Settings, out: Path, overwrite: bool, on_frame: Progress) -> None:
-    record, total = request_record(settings), settings.frames
-    with sole_writer(out):
-        folder = SequenceFolder(out, overwrite)
-        folder.check(record)
-        on_frame(0, total)
-        if folder.holds(record):
-            on_frame(total, total)
-            return
+def estimate(scene: str | Path, **options: Any) -> Estimate:
+    """The disk space and time that `render` would take in an empty folder."""
+    with _plain_errors():
+        settings = resolve(scene, **options)
+    return estimate_for(settings, settings.frames)
+
+
+def preview(
+    scene: str | Path, out: str | Path, *, overwrite: bool = False, on_note: OnNote = _ignore, **options: Any
+) -> Path:
+    """Draw the path that `render` would take over a top view of the scene, as the PNG file `out`."""
+    out = Path(out)
+    with _plain_errors():
+        settings = resolve(scene, **options)
+        if out.suffix.lower() != ".png":
+            raise CubeSplatError(f"a preview is a PNG file: {out} must end in .png")
+        if out.exists() and not overwrite:
+            raise CubeSplatError(f"{out} exists: choose another --out, or pass --overwrite to replace it")
         with blender_session() as blender:
             survey = blender.build(settings)
-            keyposes = roam(FreeSpace(survey), total, np.random.default_rng(settings.seed))
-            poses = poses_at(keyposes, np.arange(total))
-            record |= scene_record(survey, keyposes)
-            missing = folder.begin(record)
-            if kept := total - len(missing):
-                on_frame(kept, total)
-            for done, (index, frame) in enumerate(blender.render({i: poses[i] for i in missing}), kept + 1):
-                write_frame(out, index, frame)
-                on_frame(done, total)
-        write_cloud(out / CLOUD, out, Equirect(settings.width, settings.width // 2), poses)
-        _write_lists(out, Trajectory(np.arange(total) / FRAME_RATE, poses))
-        folder.finish(record)
+        path = paths.plan(survey, settings.trajectory, settings.frames, settings.seed)
+        for note in (*survey.notes, *path.notes):
+            on_note(note)
+        paths.preview(survey, path, settings.frames, out)
+    return out
 
 
-def _write_lists(out: Path, trajectory: Trajectory) -> None:
-    """The frame list comes last: it is what makes readers take the folder for a sequence."""
-    write_trajectory(out / POSES, trajectory)
-    rows = [f"{timestamp:.9f} {frame_files(index)[0]}\n" for index, timestamp in enumerate(trajectory.timestamps)]
-    write_text(out / FRAME_LIST, "".join(["# timestamp path\n", *rows]))
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CubeSplatError(f"cannot write or read a file ({error}): mend that or choose another path") from error
+
+
+def _generate(
+    settings: Settings, record: Record, out: Path, folder: SequenceFolder, on_frame: OnFrame, on_note: OnNote
+) -> None:
+    total = settings.frames
+    folder.check(record)
+    if missing := folder.missing(record):
+        on_note(_affordable(estimate_for(settings, len(missing)), out))
+    on_frame(0, total)
+    if folder.holds(record):
+        return on_frame(total, total)
+    with blender_session() as blender:
+        survey = blender.build(settings)
+        for note in survey.notes:
+            on_note(note)
+        path = paths.plan(survey, settings.trajectory, total, settings.seed)
+        for note in path.notes:
+            on_note(note)
+        record |= scene_record(survey, path, blender.device)
+        if folder.holds(record):
+            return on_frame(total, total)
+        missing, sensor = folder.begin(record), Sensor(settings, survey, path)
+        if kept := total - len(missing):
+            on_frame(kept, total)
+        for done, (index, panorama) in enumerate(blender.render(sensor.world_from_panorama, missing), kept + 1):
+            write_frame(out, index, sensor.capture(index, panorama))
+            on_frame(done, total)
+    _write_whole(out, settings, record, sensor, path)
+    return folder.finish(record)
+
+
+def _affordable(cost: Estimate, out: Path) -> str:
+    if (free := shutil.disk_usage(out).free) < cost.bytes:
+        raise CubeSplatError(
+            f"the sequence needs about {amount_of_disk(cost.bytes)}, but {out} has {amount_of_disk(free)} free: "
+            "make room, or choose another --out or a smaller --size"
+        )
+    return str(cost)
+
+
+def _write_whole(out: Path, settings: Settings, record: Record, sensor: Sensor, path: paths.CameraPath) -> None:
+    """The files that describe the whole sequence. The frame list is last: it makes readers accept the folder."""
+    total, poses = settings.frames, sensor.world_from_camera
+    timestamps, shown = np.arange(total) / FRAME_RATE, range(0, total, -(-total // ROWS))
+    write_cloud(out / layout.CLOUD, out, settings.camera, poses, sensor.degrades)
+    frames = {index: read_frame(out, index, layout.frame_layers(record, index)) for index in shown}
+    write_contact_sheet(out / layout.CONTACT_SHEET, frames)
+    if settings.lens:
+        write_calibration(out / layout.CALIBRATION, settings.lens)
+        with atomic(out / layout.MASK) as draft:
+            Image.fromarray(sensor.mask).convert("L").save(draft)
+    if settings.imu:
+        tables = imu.simulate(path, total, sensor.panorama_from_camera, settings.imu_noise, settings.seed)
+        imu.write_imu(out / layout.IMU, out / layout.IMU_TRUTH, *tables)
+    if settings.exposure_drift:
+        _write_column(out / layout.EXPOSURE, timestamps, "gain", [f"{gain:.9f}" for gain in sensor.gains])
+    write_trajectory(out / layout.POSES, Trajectory(timestamps, poses))
+    _write_column(out / layout.FRAME_LIST, timestamps, "path", [frame_file("colour", index) for index in range(total)])
+
+
+def _write_column(path: Path, timestamps: np.ndarray, name: str, values: list[str]) -> None:
+    rows = [f"{timestamp:.9f} {value}\n" for timestamp, value in zip(timestamps, values, strict=True)]
+    write_text(path, "".join([f"# timestamp {name}\n", *rows]))

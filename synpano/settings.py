@@ -1,14 +1,13 @@
 """What a sequence is made from, and the limits on it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral
 
-from blender_scenes import SCENES
-from cubesplat.errors import CubeSplatError
+from cubesplat.cameras.equirect import Equirect
+from cubesplat.cameras.scaramuzza import Scaramuzza
+
+Camera = Equirect | Scaramuzza
 
 FRAME_RATE = 30
-TRAJECTORIES = ("roam",)
 WIDTHS, FRAMES, SEEDS = (32, 8192), (2, 5000), (0, 2**31 - 1)
 
 
@@ -17,9 +16,10 @@ class Size:
     width: int
     face_size: int  # the side of the cube faces that suit this width
     frames: int
+    lens_scale: float  # of a calibration's own image size
 
 
-SIZES = {"small": Size(512, 128, 60), "standard": Size(960, 256, 150), "paper": Size(1920, 512, 300)}
+SIZES = {"small": Size(512, 128, 60, 0.25), "standard": Size(960, 256, 150, 0.5), "paper": Size(1920, 512, 300, 1)}
 
 
 @dataclass(frozen=True)
@@ -28,36 +28,19 @@ class Settings:
     trajectory: str  # a kind of path, or a file's path
     seed: int
     frames: int
-    width: int
+    width: int  # of the panorama that Blender renders
     samples: int  # light paths for each pixel
     classes: str | None = None  # the path of a file that maps the scene's names to classes
     renderer: str = "path-traced"
+    lens: Scaramuzza | None = None  # frames are annuli through this lens, not panoramas
     normals: bool = False
+    flow: bool = False
+    imu: bool = False
+    imu_noise: float = 1.0  # times that of the reference sensor
+    noise: float = 0.0  # 8-bit levels at mid-grey
+    blur: float = 0.0  # the share of a frame's time for which the shutter is open
+    exposure_drift: float = 0.0  # stops
 
-
-def resolve(scene: str, size: str, frames: int | None, width: int | None, trajectory: str, seed: int) -> Settings:
-    """Fill in what the size implies, and refuse anything out of range."""
-    _check_choice("scene", scene, SCENES)
-    _check_choice("size", size, SIZES)
-    _check_choice("trajectory", trajectory, TRAJECTORIES)
-    frames = _whole("frames", SIZES[size].frames if frames is None else frames, FRAMES)
-    width = _whole("width", SIZES[size].width if width is None else width, WIDTHS)
-    if width % 2:
-        raise CubeSplatError(f"width must be even, because the height is half of it: try {width + 1}")
-    return Settings(scene, trajectory, _whole("seed", seed, SEEDS), frames, width, _samples(width))
-
-
-def _samples(width: int) -> int:
-    """More of a small image's pixels lie on an edge, so each needs more samples."""
-    return 8 if width <= 640 else 6 if width <= 1280 else 4
-
-
-def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise CubeSplatError(f"there is no {name} '{value}': choose from {', '.join(choices)}")
-
-
-def _whole(name: str, value: int, limits: tuple[int, int]) -> int:
-    if not isinstance(value, Integral) or not limits[0] <= value <= limits[1]:
-        raise CubeSplatError(f"{name} must be a whole number from {limits[0]} to {limits[1]}, not {value!r}")
-    return int(value)
+    @property
+    def camera(self) -> Camera:
+        return self.lens or Equirect(self.width, self.width // 2)

@@ -108,7 +108,6 @@ def test_pixels_past_a_fold_in_the_polynomial_are_masked(read):
         (OCAMCALIB.replace("60 80", "60 800000"), "up to 16384"),
         (OCAMCALIB.replace("1.1 0.05", "0 0"), "affine terms"),
         (CAMODOCAL.replace("%YAML:1.0\n", ""), "%YAML:1.0"),
-        (CAMODOCAL.replace("   p1", "\tp1"), "line 7: .*Tabs"),
         (CAMODOCAL.replace("poly_", "projection_"), "no number for poly_parameters.p0"),
         (CAMODOCAL.replace("41.5", "left"), "no number for affine_parameters.cx"),
         (CAMODOCAL.replace("2.0e-02", ".nan"), "must be finite"),

@@ -5,12 +5,16 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 import synpano
+from cubesplat.cameras.scaramuzza import PALVIO, write_calibration
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256, sole_writer
+from tests.synpano_tests import box_room
 
 RENDER = """
 import json, sys, time, synpano
@@ -36,7 +40,7 @@ def edit_record(folder, change):
 def refused(folder, message, **arguments):
     before = contents(folder)
     with pytest.raises(CubeSplatError, match=message):
-        synpano.render("classroom", folder, **arguments)
+        synpano.render(**{"scene": "classroom", "out": folder} | arguments)
     assert contents(folder) == before
 
 
@@ -69,7 +73,9 @@ def test_a_finished_sequence_returns_without_blender(copied, tiny, monkeypatch):
     assert calls == [(0, 5), (5, 5)]
 
 
-@pytest.mark.parametrize("change", [{"seed": 4}, {"frames": 6}, {"width": 64}])
+@pytest.mark.parametrize(
+    "change", [{"seed": 4}, {"frames": 6}, {"width": 64}, {"trajectory": "walk"}, {"flow": True}, {"noise": 1}]
+)
 def test_other_settings_are_refused(copied, tiny, change):
     refused(copied, f"different sequence .{next(iter(change))}.*--overwrite", **tiny | change)
 
@@ -99,7 +105,7 @@ def test_overwrite_removes_only_what_the_generator_wrote(rendered, copied, capfd
     synpano.render("classroom", copied, frames=2, width=32, seed=4, overwrite=True)
     new, old = (json.loads((folder / "sequence.json").read_text()) for folder in (copied, rendered))
     assert set(contents(copied)) == mine | {"sequence.json", *new["checksums"]}
-    assert len(new["checksums"]) == 2 * 4 + 3
+    assert len(new["checksums"]) == 2 * 4 + 4
     assert new["scene_digest"] != old["scene_digest"] and new["keyposes"][0] != old["keyposes"][0]
     assert capfd.readouterr() == ("", "")
 
@@ -121,3 +127,51 @@ def test_foreign_files_are_left_alone(tmp_path, tiny, name, overwrite, message):
 def test_a_folder_has_one_writer(copied, tiny):
     with sole_writer(copied):
         refused(copied, "another process", **tiny)
+
+
+def test_frames_of_other_code_are_not_continued(copied, tiny):
+    (copied / "depth/000003.tiff").unlink()
+    edit_record(copied, lambda record: record["versions"].update(code="0"))
+    refused(copied, "begun by another version of CubeSplat", **tiny)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("room.obj", "v 0.9 ", "v 0.8 "), ("keyposes.txt", "1.45", "1.46"), ("classes.json", "pillar", "post")],
+)
+def test_a_changed_input_file_is_refused(panoramas, room_options, tmp_path, file, old, new):
+    copy, files = shutil.copytree(panoramas.folder, tmp_path / "copy"), box_room.write_room(tmp_path / "moved")
+    (tmp_path / "moved" / file).write_text((tmp_path / "moved" / file).read_text().replace(old, new))
+    refused(copy, f"{file} has changed", imu_noise=0, **room_options | files)
+
+
+def test_a_changed_texture_is_refused(panoramas, room_options, tmp_path):
+    copy, files = shutil.copytree(panoramas.folder, tmp_path / "copy"), box_room.write_room(tmp_path / "moved")
+    Image.new("RGB", (96, 96), "red").save(tmp_path / "moved/blocks.png")
+    refused(copy, "another version of the scene", imu_noise=0, **room_options | files)
+
+
+def test_a_changed_calibration_is_refused(annuli, lens_options, tmp_path):
+    write_calibration(tmp_path / "lens.txt", replace(PALVIO, centre=(645, 486)))
+    copy = shutil.copytree(annuli.folder, tmp_path / "copy")
+    for change in ({"camera": tmp_path / "lens.txt"}, {"field": (40, 110)}, {"camera": "equirect"}):
+        refused(copy, "another camera or calibration", **lens_options | change)
+
+
+def test_moved_inputs_resume_to_the_same_degraded_frames_with_the_estimate_first(annuli, lens_options, tmp_path):
+    copy, files = shutil.copytree(annuli.folder, tmp_path / "copy"), box_room.write_room(tmp_path / "moved")
+    for name in ("rgb/000002.png", "flow/000004.flo", "imu.csv"):
+        (copy / name).unlink()
+    events = []
+    synpano.render(out=copy, on_note=events.append, on_frame=lambda *call: events.append(call), **lens_options | files)
+    assert events[0].startswith("2 frames to render: about 1 MB and ")
+    assert set(annuli.record["notes"]) < set(events) and any("light" in note for note in annuli.record["notes"])
+    assert contents(copy) == contents(annuli.folder)
+
+
+def test_a_preview_is_one_picture_beside_the_default_folder(cubesplat, blender, room_options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = "synpano", "render", "--scene", room_options["scene"], "--trajectory", "walk", "--size", "small"
+    assert cubesplat(*command, "--preview").exit_code == 0
+    assert list(contents(tmp_path)) == ["data/room-walk-small-preview.png"]
+    assert "--overwrite" in cubesplat(*command, "--preview").stderr

@@ -75,7 +75,7 @@ def test_the_floor_lies_at_zero_even_at_its_edges(frames, poses, record):
 
 def test_every_label_is_in_the_tables(frames, record):
     for frame in frames:
-        assert [image.dtype for image in vars(frame).values()] == [np.uint8, np.float32, np.uint8, np.uint16]
+        assert [image.dtype for image in list(vars(frame).values())[:4]] == [np.uint8, np.float32, np.uint8, np.uint16]
         names = {record["classes"][str(label)] for label in np.unique(frame.semantic)}
         assert names >= {"floor", "wall", "ceiling", "desk", "chair", "board", "glass", "lamp"}
         np.testing.assert_array_equal(np.array(record["instance_classes"])[frame.instance], frame.semantic)

@@ -1,0 +1,44 @@
+"""The disk space and time that a render will take."""
+
+from dataclasses import dataclass
+
+from synpano.cloud import MAX_VIEWS
+from synpano.session import render_seconds
+from synpano.settings import Settings
+
+# Bytes and seconds for each pixel of a frame, as measured on the built-in scenes. The work here is on one core, and
+# overlaps Blender's.
+_BYTES = {"basic": 4.5, "normals": 1.5, "flow": 8.0, "clean": 1.3, "noise": 1.0}
+_SECONDS = {"basic": 0.3e-6, "trace": 1.5e-6, "flow": 1.2e-6, "degrade": 0.8e-6, "blur": 0.6e-6}
+_CLOUD_BYTES = 4.0  # for each pixel of the frames that it is fused from
+
+
+@dataclass(frozen=True)
+class Estimate:
+    frames: int
+    bytes: int
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.frames} frames to render: about {amount_of_disk(self.bytes)} and {_duration(self.seconds)}"
+
+
+def estimate_for(settings: Settings, frames: int) -> Estimate:
+    """For that many of the sequence's frames."""
+    degraded = settings.noise or settings.blur or settings.exposure_drift
+    asked = vars(settings) | {"basic": True, "clean": degraded, "degrade": degraded}
+    asked["trace"] = settings.lens or settings.normals
+    pixels = settings.camera.width * settings.camera.height
+    size, work = (pixels * sum(cost for name, cost in costs.items() if asked[name]) for costs in (_BYTES, _SECONDS))
+    cloud = _CLOUD_BYTES * pixels * min(settings.frames, MAX_VIEWS)
+    return Estimate(frames, round(frames * size + cloud), render_seconds(settings, frames) + frames * work)
+
+
+def amount_of_disk(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 5400:
+        return f"{seconds / 3600:.1f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{seconds:.0f} seconds"
