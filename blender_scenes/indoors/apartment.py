@@ -57,7 +57,7 @@ def build(rng: np.random.Generator) -> None:
         fittings.drum_lamp().place((x, y, height))
         lighting.bulb((x, y, 1.65), 0.45, 3.1 * abs(width * length), "#fffbf4")
     lighting.sun(rng.uniform(240, 300), rng.uniform(30, 38), 6)
-    lighting.sky("city", rng.uniform(0, 360), exposure=1.6, daylight=2.0)
+    outlook.town_sky(rng, 1.6)
 
 
 def _partition(wall: Wall, paint: Material) -> None:

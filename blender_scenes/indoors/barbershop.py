@@ -21,6 +21,7 @@ from blender_scenes.materials import (
     wood,
 )
 from blender_scenes.model import Model
+from blender_scenes.outdoors.setting import roam
 
 _SCHEMES = (  # wall, joinery and leather
     ("#e4dcc6", "#2f5a4c", "#a82822"),
@@ -50,6 +51,7 @@ def build(rng: np.random.Generator) -> None:
         fan.place((0.6, y, height), rng.uniform(0, 72))
     for y in (-2.7, -0.9, 0.9, 2.7):
         lamp.place((1.5 - width / 2, y, height))
+    roam((1.6 - width / 2, width / 2), (-length / 2, length / 2), 2.0)  # not between the chairs and the mirrors
     lighting.soft_light((width - 1.0, length - 1.0), (0, 0, height - 0.2), (0, 0, 0), 1.3, "#fff8f0")
     lighting.soft_light((width - 0.8, 2.0), front.point(0, 1.7, 0.2), (-90, 0, 0), 1.9, "#eef4ff")
     lighting.soft_light((width - 2, length - 2), (0, 0, 2.2), (180, 0, 0), 0.45, "#fff8f0")
@@ -72,7 +74,7 @@ def _shopfront(rng: np.random.Generator, wall: Wall, paint: Material, joinery: M
     wall.put(barber.barber_pole(), (window.centre + window.width / 2 + door.centre - door.width / 2) / 2, 1.75)
     wall.put(props.pot_plant(rng, 1.1), rng.uniform(-0.6, 0.2), out=0.55)
     outlook.terrace(rng, wall, 0)
-    lighting.sky("city", rng.uniform(0, 360), exposure=1.2, daylight=1.9)
+    outlook.town_sky(rng, 1.7)
 
 
 def _stations(rng: np.random.Generator, wall: Wall, joinery: Material, leather: Material) -> None:

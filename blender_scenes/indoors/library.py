@@ -77,7 +77,7 @@ def _window_side(rng: np.random.Generator, wall: Wall, plaster: Material, shelvi
         shelving.line(wall, along, 1, 6)
         wall.put(decor.landscape(rng, 0.9, 0.7, fittings.brass()), along, 3.1)
     outlook.terrace(rng, wall, -3.2)
-    lighting.sky("city", rng.uniform(0, 360), exposure=1.6, daylight=2.2)
+    outlook.town_sky(rng, 1.6)
 
 
 def _book_wall(rng: np.random.Generator, wall: Wall, shelving: _Shelving) -> None:

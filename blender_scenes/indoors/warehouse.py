@@ -129,8 +129,8 @@ def _dock(stock: _Stock, wall: Wall, paint: Material, machine: Material) -> None
     stock.put(*truck.point(0, 0, loading_bay.FORK_REACH), truck.yaw)
     for along in (-6.9, -5.7):
         stock.put(*wall.point(along, 0, 1.3), rng.normal(0, 5))
-    outlook.terrace(rng, wall, 0)
-    lighting.sky("city", rng.uniform(0, 360), exposure=1.6, daylight=3.0)
+    outlook.roadway(wall, 0)
+    outlook.town_sky(rng, 2.5)
 
 
 def _packing_bench(rng: np.random.Generator, wall: Wall, along: float) -> None:
