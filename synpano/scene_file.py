@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -63,8 +63,12 @@ def read_mapping(path: Path) -> dict[str, str]:
     return mapping
 
 
-def class_table(names: Iterable[str]) -> tuple[str, ...]:
+def class_table(names: Collection[str]) -> tuple[str, ...]:
     """The built-in classes keep their ids, and new ones follow."""
+    if CLASSES[0] in names:
+        raise CubeSplatError(
+            f"the class '{CLASSES[0]}' is kept for rays that hit nothing: call it 'backdrop' or the like"
+        )
     table = tuple(dict.fromkeys([*CLASSES, UNLABELLED, *names]))
     if len(table) > _MAX_CLASSES:
         raise CubeSplatError(f"there are {len(table)} classes with the built-in ones, over {_MAX_CLASSES}: merge some")

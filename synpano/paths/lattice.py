@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
+from cubesplat.geometry import normalise
 from synpano.paths.free_space import FreeSpace
 
 HEADINGS = 16
@@ -45,6 +46,10 @@ class Lattice:
     def places(self, states: np.ndarray) -> np.ndarray:
         """[N, 2] in the world."""
         return self._grid.centres(self._cells[states // HEADINGS])
+
+    def ahead(self, states: np.ndarray, distance: float) -> np.ndarray:
+        """[N, 2] the places that going straight on leads to."""
+        return self.places(states) + distance * normalise(_STRIDES[states % HEADINGS])
 
     def explore(self, start: int, toll: np.ndarray, limit: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
         """Each state's cost, and the state before it on the way from `start`. The map `toll` multiplies costs."""

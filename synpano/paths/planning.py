@@ -41,7 +41,8 @@ def plan(survey: Survey, trajectory: str, frames: int, seed: int) -> CameraPath:
     if period and frames < _SHORT_LOOP:
         limits = replace(limits, min_step=0)
     for attempt in range(_ATTEMPTS):
-        for_route, for_motion = np.random.default_rng([seed, attempt]).spawn(2)
+        # With the scene's size in the seed, scenes do not all share one pattern of rising and turning.
+        for_route, for_motion = np.random.default_rng([seed, attempt, *space.grid.shape]).spawn(2)
         try:
             route = _route(Router(space, for_route), space, trajectory, frames)
         except NoRoute:

@@ -63,20 +63,26 @@ def _read(file: Path) -> tuple[np.ndarray, np.ndarray, bool]:
     if len(rows) < 2:
         raise CubeSplatError(f"{file} holds {len(rows)} poses: a path needs at least 2")
     count = len(rows[0].fields())
-    if timed := count == len(COLUMNS.split()):
+    if count == len(COLUMNS.split()):
         trajectory = read_trajectory(file)
-        times, poses = (trajectory.timestamps - trajectory.timestamps[0]) * FRAME_RATE, trajectory.world_from_camera
-    elif columns := _KEYPOSE_COLUMNS.get(count):
-        times, poses = _paced(np.array([row.numbers(columns) for row in read_rows(file, columns)]))
-    else:
-        forms = "', '".join([*_KEYPOSE_COLUMNS.values(), COLUMNS])
-        raise rows[0].error(f"found {count} values, but a row must be one of '{forms}' (write decimals as 1.5)")
-    if np.abs(poses[:, :3, 3]).max() > _FARTHEST:
+        stamps, first = np.unique(trajectory.timestamps, return_index=True)
+        _check_places(file, trajectory.world_from_camera[first, :3, 3], "time")
+        return (stamps - stamps[0]) * FRAME_RATE, trajectory.world_from_camera[first], True
+    if columns := _KEYPOSE_COLUMNS.get(count):
+        table = np.array([row.numbers(columns) for row in read_rows(file, columns)])
+        changes = np.diff(np.c_[table[:, :3], table[:, 3:] % 360], axis=0)
+        table = table[np.r_[True, np.abs(changes).max(axis=1) > 1e-6]]
+        _check_places(file, table[:, :3], "place")
+        return *_paced(table), False
+    forms = "', '".join([*_KEYPOSE_COLUMNS.values(), COLUMNS])
+    raise rows[0].error(f"found {count} values, but a row must be one of '{forms}' (write decimals as 1.5)")
+
+
+def _check_places(file: Path, places: np.ndarray, distinct_in: str) -> None:
+    if len(places) < 2:
+        raise CubeSplatError(f"the poses in {file} all have the same {distinct_in}: add another")
+    if np.abs(places).max() > _FARTHEST:
         raise CubeSplatError(f"{file} has a pose over {_FARTHEST:.0f} m from the origin: use the scene's coordinates")
-    if not times[-1]:
-        raise CubeSplatError(f"the poses in {file} all have the same {'time' if timed else 'place'}: add another")
-    times, first = np.unique(times, return_index=True)
-    return times, poses[first], timed
 
 
 def _paced(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,4 +98,4 @@ def _paced(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rotations = Rotation.from_matrix(poses[:, :3, :3])
     turns = (rotations[1:] * rotations[:-1].inv()).magnitude()
     steps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
-    return np.r_[0, np.maximum(steps / _STEP, turns / _TURN).cumsum()], poses
+    return np.r_[0, np.max([steps / _STEP, turns / _TURN, np.ones(len(steps))], axis=0).cumsum()], poses

@@ -8,8 +8,8 @@ from scipy import ndimage
 from synpano.paths.free_space import FreeSpace
 from synpano.paths.lattice import HEADINGS, Lattice, way_to
 
+_OPEN = 4  # times the least clearance: more room than this is no better
 # Metres indoors
-_OPEN = 1.1  # from any obstacle: more room than this is no better
 _LEG = (2.5, 20.0)  # the least and the most that the way to the next goal costs
 _TIGHTEST, _WIDEST = 0.3, 1.6  # a spiral's radius
 _TRAIL = 1.0  # how far to either side of a route the scene counts as visited
@@ -24,7 +24,7 @@ class NoRoute(Exception):
 class Router:
     def __init__(self, space: FreeSpace, rng: np.random.Generator) -> None:
         self._space, self._scale, self._rng = space, space.limits.scale, rng
-        self._cramped = np.clip(1 - space.room / (_OPEN * self._scale), 0, 1) + space.avoided
+        self._cramped = np.clip(1 - space.room / (_OPEN * space.limits.clearance), 0, 1) + space.avoided
 
     def roam(self, length: float) -> np.ndarray:
         return self._relaxed(self._tour(length), closed=False)
@@ -64,7 +64,7 @@ class Router:
 
     def _round_hub(self, radii: np.ndarray, angles: np.ndarray) -> np.ndarray:
         space = self._space
-        enough = min(self._hub_room, radii.max() + _OPEN * self._scale / 2)
+        enough = min(self._hub_room, radii.max() + _OPEN * space.limits.clearance / 2)
         fitting = space.passable & (space.room - space.safe >= enough)
         hubs = np.argwhere(fitting & (space.avoided <= space.avoided[fitting].min() + 0.1))
         angles = self._rng.uniform(0, 2 * np.pi) + self._rng.choice([-1, 1]) * angles
@@ -78,20 +78,25 @@ class Router:
 
     def _tour(self, length: float) -> np.ndarray:
         """States from goal to goal. A good goal is in the open, out of sight and not lately visited."""
-        lattice, rng = self._lattice, self._rng
-        if not lattice.circuit.any():
-            raise NoRoute
-        starts = rng.choice(np.flatnonzero(lattice.circuit), _CANDIDATES)
-        places = lattice.places(starts)
-        outlying = np.linalg.norm(places - places.mean(axis=0), axis=1)
-        drawbacks = lattice.at(self._cramped, starts) + rng.uniform(0, 0.5, _CANDIDATES) + outlying / outlying.max() / 2
-        tour = starts[[drawbacks.argmin()]]
+        lattice, tour = self._lattice, np.array([self._start()])
         worn = self._trail(tour)
         while _travelled(lattice.places(tour))[-1] < length:
             cost, before = lattice.explore(tour[-1], 1 + worn, _LEG[1] * self._scale)
             leg = way_to(self._goal(tour[-1], np.where(lattice.circuit, cost, np.inf), worn), before)
             tour, worn = np.r_[tour, leg[1:]], np.maximum(0.9 * worn, self._trail(leg))
         return tour
+
+    def _start(self) -> int:
+        """Towards the middle of the scene, with open space ahead."""
+        lattice = self._lattice
+        if not lattice.circuit.any():
+            raise NoRoute
+        starts = self._rng.choice(np.flatnonzero(lattice.circuit), _CANDIDATES)
+        places = lattice.places(starts)
+        run = self._space.grid.sample(self._cramped, np.linspace(places, lattice.ahead(starts, 3 * self._scale), 12))
+        outlying = np.linalg.norm(places - places.mean(axis=0), axis=1)
+        drawbacks = run[0] + 2 * run.mean(axis=0) + 0.4 * outlying / outlying.max()
+        return int(starts[np.argmin(drawbacks + self._rng.uniform(0, 0.5, _CANDIDATES))])
 
     def _goal(self, start: int, cost: np.ndarray, worn: np.ndarray) -> int:
         lattice, space = self._lattice, self._space
@@ -103,7 +108,8 @@ class Router:
         goals = self._rng.choice(options, _CANDIDATES)
         sight_lines = np.linspace(lattice.places(np.array([start])), lattice.places(goals), 100)
         hidden = space.grid.sample(space.room, sight_lines).min(axis=0) < 1.5 * space.grid.cell
-        appeal = 0.5 * hidden - lattice.at(worn + 1.5 * self._cramped, goals) + self._rng.uniform(0, 0.25, _CANDIDATES)
+        appeal = (1 + 0.5 * hidden) * (1 - lattice.at(worn, goals)) - 1.2 * lattice.at(self._cramped, goals)
+        appeal += self._rng.uniform(0, 0.25, _CANDIDATES)
         return int(goals[appeal.argmax()])
 
     def _trail(self, states: np.ndarray) -> np.ndarray:

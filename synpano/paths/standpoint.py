@@ -55,6 +55,7 @@ def _starts(survey: Survey) -> np.ndarray:
 
 
 def _even_directions() -> np.ndarray:
+    """From straight down to straight up."""
     z, angle = np.linspace(-1, 1, 2 * _RAYS + 1)[1::2], np.arange(_RAYS) * np.pi * (3 - np.sqrt(5))
     return np.c_[np.sqrt(1 - z**2) * np.cos(angle), np.sqrt(1 - z**2) * np.sin(angle), z]
 
@@ -63,7 +64,8 @@ def _on_the_floor(rays: np.ndarray, ranges: np.ndarray) -> bool:
     """From the top of a table, much of what lies below is lower still. A gentle slope is allowed for."""
     downward = rays[:, 2] < -0.35
     depth = -rays[downward, 2] * ranges[downward] - EYE_HEIGHT
-    return bool(np.mean(depth > 0.1 + 0.08 * np.minimum(ranges[downward], 5)) < 0.1)
+    underfoot = abs(depth[0]) < 0.1  # a drop that began inside a slab ends on its underside
+    return bool(underfoot and np.mean(depth > 0.1 + 0.08 * np.minimum(ranges[downward], 5)) < 0.1)
 
 
 def _interest(triangles: np.ndarray, rays: np.ndarray, ranges: np.ndarray, hits: np.ndarray) -> float:

@@ -17,7 +17,7 @@ def surface_samples(
     triangles: np.ndarray, low: np.ndarray, high: np.ndarray, spacing: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points [M, 3] about `spacing` apart on the surfaces inside a box, and [M] the triangle that each lies on."""
-    owners, found = np.arange(len(triangles)), []
+    owners, found = np.arange(len(triangles)), list[tuple[np.ndarray, np.ndarray]]()
     while not found or len(triangles):
         wanted = touching(triangles, low, high)
         triangles, owners = triangles[wanted], owners[wanted]
