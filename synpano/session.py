@@ -1,10 +1,11 @@
 """Blender in a child process. bpy is large, prints freely and can crash, so it never enters the caller's."""
 
+import os
 import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
@@ -15,8 +16,8 @@ import numpy as np
 
 from cubesplat.errors import CubeSplatError
 from synpano.frame import Frame
+from synpano.paths.survey import Survey
 from synpano.settings import Settings
-from synpano.survey import Survey
 
 WORKER = ("-m", "synpano.blender")
 _LIBRARIES = "libx11-6 libxrender1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1"
@@ -31,8 +32,16 @@ def blender_version() -> str:
         ) from None
 
 
+def render_seconds(settings: Settings, frames: int) -> float:
+    """A rough wall time for this many frames on this machine's CPU, from the classroom's cost for each megapixel."""
+    per_megapixel = 6.5 if settings.renderer == "fast" else 3 + 2.7 * settings.samples
+    return 5 + frames * per_megapixel * settings.width**2 / 2e6 / (os.cpu_count() or 1)
+
+
 class Session:
     """Requests and replies are pickles on the child's standard input and output. Call `build`, then `render`."""
+
+    device: str  # what Cycles renders on, once built: "CPU", "OPTIX", "CUDA", "HIP", "METAL" or "ONEAPI"
 
     def __init__(self, child: subprocess.Popen[bytes], log: Path) -> None:
         self._child, self._log = child, log
@@ -40,12 +49,16 @@ class Session:
 
     def build(self, settings: Settings) -> Survey:
         self._send(settings)
-        return self._receive()
+        survey, self.device = self._receive()
+        return survey
 
-    def render(self, world_from_camera: Mapping[int, np.ndarray]) -> Iterator[tuple[int, Frame]]:
-        """Frames by index. Blender works on the next while the caller handles this one."""
-        self._send(world_from_camera)
-        for index in world_from_camera:
+    def render(self, poses: np.ndarray, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
+        """The frames at `indices` of the whole path `poses`, which is [N, 4, 4] world-from-camera.
+
+        Blender works on the next frame while the caller handles this one.
+        """
+        self._send((poses, indices))
+        for index in indices:
             yield index, self._receive()
 
     def _send(self, request: Any) -> None:
@@ -55,9 +68,12 @@ class Session:
 
     def _receive(self) -> Any:
         try:
-            return pickle.load(self._replies)
+            reply = pickle.load(self._replies)
         except (EOFError, pickle.UnpicklingError):
             raise _failure(self._child.wait(), self._log.read_text(errors="replace")) from None
+        if isinstance(reply, CubeSplatError):
+            raise reply
+        return reply
 
 
 @contextmanager

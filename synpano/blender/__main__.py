@@ -10,6 +10,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
+from cubesplat.errors import CubeSplatError
+
 
 def listen(requests: SimpleQueue[Any], scratch: Path) -> None:
     """The input closes when the parent ends, however it ends, and this process must not outlive it."""
@@ -22,7 +24,8 @@ def listen(requests: SimpleQueue[Any], scratch: Path) -> None:
 
 def serve(requests: SimpleQueue[Any], replies: IO[bytes], scratch: Path) -> None:
     # bpy may print as it loads, so it is imported only once the output is diverted.
-    from synpano.blender.cycles import PathTracer
+    from synpano.blender.cycles import PathTracer, choose_device
+    from synpano.blender.fast import FastRenderer
     from synpano.blender.stage import stage
 
     def reply(message: Any) -> None:
@@ -30,11 +33,20 @@ def serve(requests: SimpleQueue[Any], replies: IO[bytes], scratch: Path) -> None
         replies.flush()
 
     settings = requests.get()
-    survey = stage(settings.scene, settings.seed)
-    reply(survey)
-    tracer = PathTracer(settings.width, settings.samples, survey.instance_classes, scratch)
-    for index, world_from_camera in requests.get().items():
-        reply(tracer.render(world_from_camera, noise_seed=index))
+    try:
+        survey = stage(settings.scene, settings.seed, settings.classes)
+    except CubeSplatError as error:
+        reply(error)
+        return
+    reply((survey, choose_device()))
+    poses, indices = requests.get()
+    renderer = (
+        FastRenderer(settings.width, survey.indoor, survey.instance_classes, scratch)
+        if settings.renderer == "fast"
+        else PathTracer(settings.width, settings.samples, survey.instance_classes, scratch)
+    )
+    for frame in renderer.frames(poses, indices):
+        reply(frame)
 
 
 def main() -> None:
