@@ -41,8 +41,8 @@ class Report:
             return "\n".join([*self.problems[:_SHOWN], *more])
         surface, colour, _ = np.max(self.pairs, axis=0)
         return (
-            f"{self.files} files match their checksums, and {len(self.pairs)} pairs of frames agree through range and "
-            f"poses, at worst to {1000 * surface:.3f} mm a metre and {colour:.1f} colour levels"
+            f"{self.files} files match their checksums, and {len(self.pairs)} pair(s) of frames agree through range "
+            f"and poses, at worst to {1000 * surface:.3f} mm a metre and {colour:.1f} colour levels"
         )
 
 

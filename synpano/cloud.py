@@ -33,7 +33,7 @@ def write_cloud(path: Path, folder: Path, camera: Camera, world_from_camera: np.
         by_range = np.argsort(seen, kind="stable")
         found, first = np.unique(voxel_keys(points)[by_range], return_index=True)
         seen, rows = seen[by_range[first]], rows[by_range[first]]
-        slots: np.ndarray = keys.searchsorted(found)
+        slots = np.asarray(np.searchsorted(keys, found))
         new = keys[slots] != found
         closer = ~new & (seen < ranges[slots])
         ranges[slots[closer]], vertices[slots[closer]] = seen[closer], rows[closer]

@@ -1,5 +1,6 @@
 """One picture of a whole sequence: a row for each of a few frames, and a column for each kind of data."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -11,26 +12,29 @@ from synpano.frame import VISIBLE, Frame
 
 ROWS = 6
 _TILE_WIDTH, _GAP = 400, 4
-_FAR = 0.4, 60.0  # metres at the two ends of the colour scale, which is logarithmic
+_RANGES = 0.4, 60.0  # metres at the two ends of the colour scale, which is logarithmic
 
 
-def write_contact_sheet(path: Path, frames: dict[int, Frame]) -> None:
-    rows = {index: _pictures(frame) for index, frame in frames.items()}
-    first = next(iter(frames.values()))
-    width, height = _TILE_WIDTH, round(_TILE_WIDTH * first.range.shape[0] / first.range.shape[1])
-    sheet = Image.new("RGB", (max(map(len, rows.values())) * (width + _GAP) - _GAP, len(rows) * (height + _GAP) - _GAP))
-    pen = ImageDraw.Draw(sheet)
-    for row, (index, pictures) in enumerate(rows.items()):
-        for column, (title, picture) in enumerate(pictures.items()):
-            left, top = column * (width + _GAP), row * (height + _GAP)
-            sheet.paste(Image.fromarray(picture).resize((width, height), Image.Resampling.LANCZOS), (left, top))
-            pen.text((left + 5, top + 3), f"{title} {index}", font_size=13, stroke_width=2, stroke_fill="black")
+def write_contact_sheet(path: Path, frames: Iterable[tuple[int, Frame]]) -> None:
+    rows = [[_tile(picture, f"{title} {i}") for title, picture in _pictures(frame).items()] for i, frame in frames]
+    width, height = (side + _GAP for side in rows[0][0].size)
+    sheet = Image.new("RGB", (len(rows[0]) * width - _GAP, len(rows) * height - _GAP))
+    for row, tiles in enumerate(rows):
+        for column, tile in enumerate(tiles):
+            sheet.paste(tile, (column * width, row * height))
     with atomic(path) as draft:
         sheet.save(draft, quality=88)
 
 
+def _tile(picture: np.ndarray, title: str) -> Image.Image:
+    size = _TILE_WIDTH, round(_TILE_WIDTH * picture.shape[0] / picture.shape[1])
+    tile = Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS)
+    ImageDraw.Draw(tile).text((5, 3), title, font_size=13, stroke_width=2, stroke_fill="black")
+    return tile
+
+
 def _pictures(frame: Frame) -> dict[str, np.ndarray]:
-    nearness = np.interp(np.log(frame.range.clip(_FAR[0])), np.log(_FAR), (255, 0)).astype(np.uint8)
+    nearness = np.interp(np.log(frame.range.clip(_RANGES[0])), np.log(_RANGES), (255, 0)).astype(np.uint8)
     truth = {
         "range": cv2.applyColorMap(nearness, cv2.COLORMAP_TURBO)[..., ::-1],
         "class": _label_colours(frame.semantic),
@@ -46,8 +50,8 @@ def _pictures(frame: Frame) -> dict[str, np.ndarray]:
 
 def _label_colours(labels: np.ndarray) -> np.ndarray:
     """Irrational steps keep the colours of neighbouring ids far apart."""
-    hue, saturation, value = (labels * step % 1 for step in (0.618034, 0.414214, 0.302776))
-    return _from_hsv(hue, 0.4 + 0.5 * saturation, 0.6 + 0.4 * value)
+    hue, saturation, value = (np.arange(labels.max() + 1.0) * step % 1 for step in (0.618034, 0.414214, 0.302776))
+    return _from_hsv(hue, 0.4 + 0.5 * saturation, 0.6 + 0.4 * value)[0, labels]
 
 
 def _flow_colours(flow: np.ndarray) -> np.ndarray:

@@ -6,10 +6,9 @@ from synpano.cloud import MAX_VIEWS
 from synpano.session import render_seconds
 from synpano.settings import Settings
 
-# Bytes and seconds for each pixel of a frame, as measured on the built-in scenes. The work here is on one core, and
-# overlaps Blender's.
-_BYTES = {"basic": 4.5, "normals": 1.5, "flow": 8.0, "clean": 1.3, "noise": 1.0}
-_SECONDS = {"basic": 0.3e-6, "trace": 1.5e-6, "flow": 1.2e-6, "degrade": 0.8e-6, "blur": 0.6e-6}
+# Bytes and seconds for each pixel of a frame, as measured on the built-in scenes.
+_BYTES = {"basic": 4.5, "normals": 0.7, "flow": 8.0, "degraded": 1.2, "noise": 0.5}
+_SECONDS = {"basic": 0.3e-6, "traced": 1.3e-6, "flow": 1.3e-6, "degraded": 0.25e-6, "blur": 0.15e-6}
 _CLOUD_BYTES = 4.0  # for each pixel of the frames that it is fused from
 
 
@@ -25,9 +24,7 @@ class Estimate:
 
 def estimate_for(settings: Settings, frames: int) -> Estimate:
     """For that many of the sequence's frames."""
-    degraded = settings.noise or settings.blur or settings.exposure_drift
-    asked = vars(settings) | {"basic": True, "clean": degraded, "degrade": degraded}
-    asked["trace"] = settings.lens or settings.normals
+    asked = vars(settings) | {"basic": True, "degraded": settings.degraded, "traced": settings.lens or settings.normals}
     pixels = settings.camera.width * settings.camera.height
     size, work = (pixels * sum(cost for name, cost in costs.items() if asked[name]) for costs in (_BYTES, _SECONDS))
     cloud = _CLOUD_BYTES * pixels * min(settings.frames, MAX_VIEWS)

@@ -35,7 +35,8 @@ class SequenceFolder:
         stored = self._stored
         if not stored or difference(stored, wanted):
             return False
-        known = "scene_digest" in wanted or (stored["versions"] == wanted["versions"] and not wanted["inputs"])
+        same_recipe = stored["versions"] == wanted["versions"] and "scene" not in wanted["inputs"]
+        known = same_recipe or "scene_digest" in wanted
         return known and not self._has(UNFINISHED) and not self._altered and all(map(self._has, data_files(stored)))
 
     def check(self, wanted: Record) -> None:

@@ -135,8 +135,8 @@ def _write_whole(out: Path, settings: Settings, record: Record, sensor: Sensor, 
     """The files that describe the whole sequence. The frame list is last: it makes readers accept the folder."""
     total, poses = settings.frames, sensor.world_from_camera
     timestamps, shown = np.arange(total) / FRAME_RATE, range(0, total, -(-total // ROWS))
-    write_cloud(out / layout.CLOUD, out, settings.camera, poses, sensor.degrades)
-    frames = {index: read_frame(out, index, layout.frame_layers(record, index)) for index in shown}
+    write_cloud(out / layout.CLOUD, out, settings.camera, poses, settings.degraded)
+    frames = ((index, read_frame(out, index, layout.frame_layers(record, index))) for index in shown)
     write_contact_sheet(out / layout.CONTACT_SHEET, frames)
     if settings.lens:
         write_calibration(out / layout.CALIBRATION, settings.lens)

@@ -17,6 +17,7 @@ from synpano.settings import FRAMES, SEEDS, SIZES, WIDTHS, Settings
 PANORAMA = "equirect"
 LENSES = {"palvio": PALVIO}
 RENDERERS = ("fast", "path-traced")
+_PROBE = 256  # a width at which a lens is quick to measure
 
 
 def resolve(
@@ -71,9 +72,9 @@ def resolve(
 
 
 def title(scene: str | Path, trajectory: str | Path, camera: str | Path) -> str:
-    """A short name for a sequence, without the choices that are the defaults."""
+    """A short name for a sequence, without the defaults. A scene file's suffix keeps it apart from a built-in one."""
     others = [choice for choice in (trajectory, camera) if choice not in ("roam", PANORAMA)]
-    return "-".join(Path(choice).stem for choice in (scene, *others))
+    return "-".join([Path(scene).name.replace(".", "-"), *(Path(choice).stem for choice in others)])
 
 
 def _lens(camera: str, field: tuple[float, float] | None, width: int | None, scale: float) -> Scaramuzza | None:
@@ -86,16 +87,18 @@ def _lens(camera: str, field: tuple[float, float] | None, width: int | None, sca
     if outer < inner + 10:
         raise CubeSplatError(f"the field's second angle must be at least 10° more than its first, {inner:g}°")
     lens = replace(lens, field=(inner, outer)).resized(width or _whole("width", round(lens.width * scale), WIDTHS))
-    if lens.mask().mean() < 0.01:
+    _whole("the frames' height", lens.height, (WIDTHS[0] // 2, WIDTHS[1]))
+    if lens.resized(_PROBE).mask().mean() < 0.01:
         raise CubeSplatError(f"the lens sees next to nothing from {inner:g}° to {outer:g}°: choose another --field")
     return lens
 
 
 def _panorama_width(lens: Scaramuzza) -> int:
     """The width at which pixels on the horizon are as fine as the lens's are on average."""
-    rays = lens.rays()
-    steradians = np.linalg.norm(np.cross(*np.gradient(rays, axis=(0, 1))), axis=-1)[lens.mask()].mean()
-    return int(np.clip(16 * np.ceil(2 * np.pi / np.sqrt(steradians) / 16), *WIDTHS))
+    probe = lens.resized(_PROBE)
+    steradians = np.linalg.norm(np.cross(*np.gradient(probe.rays(), axis=(0, 1))), axis=-1)[probe.mask()].mean()
+    width = 2 * np.pi / np.sqrt(steradians) * lens.width / _PROBE
+    return int(np.clip(16 * np.ceil(width / 16), *WIDTHS))
 
 
 def _mapping(path: Path, scene: str) -> str:

@@ -32,7 +32,6 @@ class Sensor:
         self.world_from_panorama = path.poses(indices)
         self.world_from_camera = self.world_from_panorama @ self.panorama_from_camera
         self.gains = degrade.exposure_gains(indices / FRAME_RATE, settings.exposure_drift, settings.seed)
-        self.degrades = bool(settings.noise or settings.blur or settings.exposure_drift)
         self.mask = settings.lens.mask() if settings.lens else np.ones((camera.height, camera.width), bool)
 
     def capture(self, index: int, panorama: Frame) -> Frame:
@@ -46,7 +45,9 @@ class Sensor:
             poses = self.world_from_camera[index : index + 2]
             flow, occlusion = optical_flow(settings.camera, self._rays, self.mask, frame.range, poses, self._mesh)
             frame = replace(frame, flow=flow, occlusion=occlusion)
-        return replace(frame, colour=self._degraded(index, panorama), clean=frame.colour) if self.degrades else frame
+        if settings.degraded:
+            frame = replace(frame, colour=self._degraded(index, panorama), clean=frame.colour)
+        return frame
 
     def _trace(self, index: int, colour: np.ndarray) -> Frame:
         """Each pixel's own ray is cast at the scene, because resampled range and labels are wrong at every edge."""

@@ -42,5 +42,9 @@ class Settings:
     exposure_drift: float = 0.0  # stops
 
     @property
+    def degraded(self) -> bool:
+        return bool(self.noise or self.blur or self.exposure_drift)
+
+    @property
     def camera(self) -> Camera:
         return self.lens or Equirect(self.width, self.width // 2)

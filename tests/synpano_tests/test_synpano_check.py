@@ -39,7 +39,7 @@ def spoilable(panoramas, tmp_path):
 def test_sound_sequences_pass(cubesplat, rendered, panoramas, annuli):
     for folder, pairs in ((rendered, 5), (panoramas.folder, 11), (annuli.folder, 6)):
         result = cubesplat("synpano", "check", folder)
-        assert (result.exit_code, f"{pairs} pairs of frames agree" in result.stdout) == (0, True), result.output
+        assert (result.exit_code, f"{pairs} pair(s) of frames agree" in result.stdout) == (0, True), result.output
 
 
 @pytest.mark.parametrize("name", ["panoramas", "annuli"])

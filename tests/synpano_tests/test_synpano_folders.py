@@ -173,5 +173,5 @@ def test_a_preview_is_one_picture_beside_the_default_folder(cubesplat, blender, 
     monkeypatch.chdir(tmp_path)
     command = "synpano", "render", "--scene", room_options["scene"], "--trajectory", "walk", "--size", "small"
     assert cubesplat(*command, "--preview").exit_code == 0
-    assert list(contents(tmp_path)) == ["data/room-walk-small-preview.png"]
+    assert list(contents(tmp_path)) == ["data/room-obj-walk-small-preview.png"]
     assert "--overwrite" in cubesplat(*command, "--preview").stderr
