@@ -40,10 +40,10 @@ def merge(own: Exposure, neighbours: Sequence[Exposure], rays: np.ndarray) -> np
         other_from_own = (invert(other.world_from_camera) @ own.world_from_camera).astype(np.float32)
         turned, step = cv2.transform(rays, other_from_own[:3, :3]), other_from_own[:3, 3]
         seen = turned + nearness[..., None] * step
-        at = 2 * camera.project(seen) - 1
-        at[..., 1] = at[..., 1].clip(1, len(other.image) - 2)  # only the sides wrap
-        image = cv2.remap(other.image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
-        other_doubt = cv2.remap(other.doubt, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        u, v = cv2.split(2 * camera.project(seen) - 1)
+        v = v.clip(1, len(other.image) - 2)  # only the sides wrap
+        image = cv2.remap(other.image, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+        other_doubt = cv2.remap(other.doubt, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         occlusion = (image[..., 3] - nearness / np.sqrt(np.einsum("hwc,hwc->hw", seen, seen))) ** 2
         baseline2 = (step @ step - np.einsum("hwc,c->hw", turned, step) ** 2) * (camera.height / np.pi) ** 2
         weight = 1 / (1 + baseline2 * (doubt + other_doubt + occlusion) / _TOLERANCE**2)

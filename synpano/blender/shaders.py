@@ -4,7 +4,9 @@ from typing import Any
 
 import bpy
 
-Tree = Node = Socket = Any  # bpy ships no type information
+Tree = Any  # bpy ships no type information
+Node = Any
+Socket = Any
 
 NORMAL, ALBEDO = "surface normal", "cached albedo"  # the names of the two passes
 SHARP = 0.2  # reflections of a lower roughness move too quickly to be cached

@@ -1,4 +1,4 @@
-"""The renderer against closed forms."""
+"""The renderers against closed forms, and against each other."""
 
 import importlib.util
 import pickle
@@ -9,23 +9,30 @@ from pathlib import Path
 import numpy as np
 import pytest
 from plyfile import PlyData
+from scipy.ndimage import binary_erosion
 
 from blender_scenes import CLASSES
 from cubesplat.cameras.equirect import Equirect
 from synpano.cloud import write_cloud
 from synpano.develop import join_seam, to_srgb
 from synpano.frame import write_frame
+from synpano.options import RENDERERS
 
 CAMERA = Equirect(64, 32)
 
 
 @pytest.fixture(scope="module")
-def shapes(tmp_path_factory):
+def renders(tmp_path_factory):
     if not importlib.util.find_spec("bpy"):
         pytest.skip("bpy is not installed")
     out = tmp_path_factory.mktemp("shapes") / "frames.pickle"
     subprocess.run([sys.executable, "-P", Path(__file__).with_name("known_shapes.py"), out], check=True)
     return pickle.loads(out.read_bytes())
+
+
+@pytest.fixture(params=RENDERERS)
+def shapes(renders, request):
+    return renders[request.param]
 
 
 def hits_square(side, z):
@@ -60,10 +67,44 @@ def test_sky_is_zero_and_absent_from_the_cloud(shapes, tmp_path):
     assert np.linalg.norm([cloud[axis] for axis in "xyz"], axis=0).min() > 0.8
 
 
-def test_noise_follows_its_seed_alone(shapes):
-    first, other, again = (frame.colour for frame in shapes["pane"])
+def test_the_path_tracers_noise_follows_the_frames_index_alone(renders):
+    first, other, again = (frame.colour for frame in renders["path-traced"]["pane"])
     assert (first != other).any()
     np.testing.assert_array_equal(first, again)
+
+
+def test_a_frame_is_the_same_whichever_others_are_rendered(shapes):
+    for index, frame in zip((2, 8), shapes["swatches, resumed"], strict=True):
+        np.testing.assert_equal(vars(frame), vars(shapes["swatches, whole"][index]))
+
+
+@pytest.mark.parametrize("room", ["matte room", "shiny room"])
+def test_there_is_no_seam(shapes, room):
+    colours = np.array([frame.colour for frame in shapes[room]], float)
+    steps = np.abs(colours - np.roll(colours, 1, axis=2)).mean(axis=(0, 1, 3))
+    assert steps[0] < 1.5 * np.median(steps)
+
+
+def test_fast_frames_flicker_less_than_path_traced_ones(renders):
+    fast, traced = (np.array([frame.colour for frame in renders[name]["matte room"]], float) for name in RENDERERS)
+    assert np.abs(np.diff(fast, 2, axis=0)).mean() < np.abs(np.diff(traced, 2, axis=0)).mean() / 2
+
+
+@pytest.mark.parametrize("instance", range(1, 9))
+def test_the_renderers_agree_on_each_kind_of_material(renders, instance):
+    fast, traced = (renders[name]["swatches"][0] for name in RENDERERS)
+    swatch = binary_erosion(traced.instance == instance)
+    levels = 8 if instance in (3, 5, 7) else 3  # these are traced, and denoising single samples shifts their colour
+    np.testing.assert_allclose(fast.colour[swatch].mean(axis=0), traced.colour[swatch].mean(axis=0), atol=levels)
+
+
+@pytest.mark.parametrize("sheet", ["mirror", "brushed"])
+def test_reflections_move_with_the_camera(shapes, sheet):
+    """The patch's image is 2.5 m ahead. Painted on the sheet, it would seem to be 1 m ahead."""
+    for travel, frame in zip((0, 0.3, 0.8), shapes[sheet], strict=True):
+        level = (frame.colour[..., 1] / 255) ** 4 * (frame.instance == 1)
+        x, _, z = np.tensordot(level, CAMERA.rays(), 2)
+        assert x / z == pytest.approx(-travel / 2.5, abs=0.05)
 
 
 def test_joining_the_seam_moves_no_column():
