@@ -27,6 +27,7 @@ def flatten(source: Any, labeller: Labeller) -> list[str]:
     folders, shared, copies, left_out = dict(_folders(source.collection, [])), dict[Any, Any](), [], Counter[str]()
     for instance in graph.object_instances:
         thing = instance.object
+        left_out.update(_unsupported(thing))
         if thing.type == "EMPTY" and thing.name.lower() == ROAM:
             copy = bpy.data.objects.new(ROAM, None)
             copy.empty_display_size = thing.empty_display_size
@@ -39,7 +40,6 @@ def flatten(source: Any, labeller: Labeller) -> list[str]:
             stated = str(thing.get(CLASS_PROPERTY, "")).strip().lower()
             copy[CLASS_PROPERTY] = labeller.label(_names(instance, folders), stated)
         else:
-            left_out.update(_unsupported(thing))
             continue
         copy.matrix_world = metres @ instance.matrix_world
         copy.color = thing.color
@@ -125,6 +125,10 @@ def _unsupported(thing: Any) -> Iterator[str]:
         yield _UNSUPPORTED[thing.type]
     elif thing.type == "MESH" and _is_fog(thing):
         yield "volume"
+    elif any(
+        system.settings.render_type == "PATH" and system.settings.type == "HAIR" for system in thing.particle_systems
+    ):
+        yield "hair"
 
 
 def _folders(collection: Any, outer: list[str]) -> Iterator[tuple[str, list[str]]]:

@@ -37,7 +37,9 @@ def _stage_file(path: Path, mapping: dict[str, str]) -> Survey:
     found = survey(class_table([*mapping.values(), *(thing[CLASS_PROPERTY] for thing in _visible_meshes())]))
     standpoints, indoor = find_standpoints(found)
     found = replace(found, standpoints=standpoints, indoor=indoor)
-    return replace(found, notes=(*notes, *mend_lights(found)))
+    x, y, z = standpoints[0]
+    site = f"filming {'indoors' if indoor else 'outdoors'} near ({x:.1f}, {y:.1f}, {z:.1f}) in a scene of {found.size}"
+    return replace(found, notes=(site, *notes, *mend_lights(found)))
 
 
 def survey(classes: tuple[str, ...] = CLASSES) -> Survey:

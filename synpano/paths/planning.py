@@ -26,7 +26,7 @@ _MANNERS = {
     "walk": Manner(look=(15, 7, 3), weave=0.08, on_foot=True),
     "tumble": Manner(look=(10, 80, 70), periods=(200, 170, 220), follow=1.0),
 }
-_SHORT_LOOP = 45  # a loop of fewer frames cannot close without steps below the least
+_SHORT_LOOP = 50  # a loop of fewer frames cannot close without steps below the least
 _LOOKAHEAD = 100  # frames planned past the end, so that the path does not stop in a corner
 _ATTEMPTS = 12
 
@@ -61,6 +61,6 @@ def plan(survey: Survey, trajectory: str, frames: int, seed: int) -> CameraPath:
 def _route(router: Router, space: FreeSpace, kind: str, frames: int) -> np.ndarray:
     limits, period = space.limits, frames - 1
     if kind == "loop":
-        step = min(0.62 * limits.max_step, 0.7 * limits.acceleration * period / (2 * np.pi))  # a circle's v = aT/2π
+        step = min(0.62 * limits.max_step, 0.6 * limits.acceleration * period / (2 * np.pi))  # a circle's v = aT/2π
         return router.loop(step * period)
     return (router.spiral if kind == "spiral" else router.roam)((frames + _LOOKAHEAD) * limits.max_step)

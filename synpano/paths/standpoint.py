@@ -29,10 +29,11 @@ def find_standpoints(survey: Survey) -> tuple[np.ndarray, bool]:
         ranges, hits = mesh.cast(start, rays)
         if ranges.min() > _ELBOW_ROOM and (survey.roam is not None or _on_the_floor(rays, ranges)):
             found.append((_interest(survey.triangles, rays, ranges, hits), start, _enclosed(rays, ranges)))
+    if not found and survey.roam is not None:
+        raise CubeSplatError("the bottom of the 'roam' box has no room for a camera: raise it 1.2 m above the floor")
     if not found:
-        size = " × ".join(f"{side:.3g}" for side in np.ptp(survey.triangles, axis=(0, 1)))
         raise CubeSplatError(
-            f"found no floor with room to stand in the scene, which measures {size} m: check that it is in metres "
+            f"found no floor with room to stand in the scene, which measures {survey.size}: check that it is in metres "
             "and upright, or mark the camera's space with an empty cube named 'roam'"
         )
     interest, eyes, enclosed = map(np.array, zip(*sorted(found, key=lambda place: -place[0]), strict=True))

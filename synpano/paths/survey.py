@@ -25,6 +25,11 @@ class Survey:
     def triangle_classes(self) -> np.ndarray:
         return self.instance_classes[self.triangle_instances]
 
+    @property
+    def size(self) -> str:
+        """For messages, where it shows up a scene that is not in metres."""
+        return " × ".join(f"{side:.1f}" for side in np.ptp(self.triangles, axis=(0, 1))) + " m"
+
     def labelled(self, names: Collection[str]) -> np.ndarray:
         """[N] whether each triangle has one of these classes."""
         return np.array([name in names for name in self.classes])[self.triangle_classes]

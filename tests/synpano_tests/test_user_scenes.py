@@ -64,7 +64,7 @@ def test_modifiers_instances_and_other_objects_are_as_blender_renders_them(stage
     np.testing.assert_allclose(extent(survey, "chair"), (2.4, 0.4, 0.4), atol=1e-4)
     np.testing.assert_allclose(extent(survey, "bag"), 0.4, atol=1e-4)
     assert survey.labelled(["clock"]).sum() == 12 * 16
-    assert "left out 2 volume" in notes(staged["house.blend"])
+    assert "left out 2 volume" in notes(staged["house.blend"]) and "left out 1 hair" in notes(staged["house.blend"])
 
 
 def test_a_mapping_overrides_names_and_adds_classes(staged):

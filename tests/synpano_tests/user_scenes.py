@@ -102,6 +102,7 @@ def unusual_objects():
 
     add("Sign", bpy.data.curves.new("letters", "FONT"), (38, 3, 5.01)).data.body = "L"
     add("Plant", bpy.data.metaballs.new("blob"), (42.5, -1, 5.2)).data.elements.new().radius = 0.6
+    bpy.data.objects["Thing"].modifiers.new("fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
     add("Smoke", bpy.data.volumes.new("smoke"))
     fog = painted(box("Fog", (5, 7, 2.5), (40, 0, 6.5)))
     fog.links.clear()
