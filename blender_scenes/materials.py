@@ -165,8 +165,12 @@ def wall_tiles(graph: Graph, first: str, second: str, joint: str) -> Socket:
 @shader
 def chequer(graph: Graph, first: str, second: str, side: float) -> Socket:
     """Polished squares laid on the diagonal."""
-    flat = {"Scale": (1 / side, 1 / side, 0), "Rotation": (0, 0, np.pi / 4), "Location": (0, 0, 0.5)}
-    point = graph.node("Mapping", {"Vector": graph.position(), **flat})
+    flat: dict[str | int, Any] = {
+        "Scale": (1 / side, 1 / side, 0),
+        "Rotation": (0, 0, np.pi / 4),
+        "Location": (0, 0, 0.5),
+    }
+    point = graph.node("Mapping", flat | {"Vector": graph.position()})
     squares = graph.node("TexChecker", {"Vector": point, "Color1": linear(first), "Color2": linear(second), "Scale": 1})
     return graph.coated(squares, 0.22)
 

@@ -55,7 +55,7 @@ def build(rng: np.random.Generator) -> None:
         for wall in walls:
             fittings.cornice(wall, 0.09, gloss(WHITE))
         fittings.drum_lamp().place((x, y, height))
-        lighting.bulb((x, y, 1.65), 0.45, 3.1 * abs(width * length), "#fffbf4")
+        lighting.bulb((x, y, 1.65), 0.45, 3.6 * abs(width * length), "#fffbf4")
     lighting.sun(rng.uniform(240, 300), rng.uniform(30, 38), 6)
     outlook.town_sky(rng, 1.6)
 
