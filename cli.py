@@ -103,7 +103,7 @@ def list_scenes() -> None:
     "--trajectory", default="roam", metavar="KIND|FILE", help="roam, spiral, loop, walk, tumble, keyposes or TUM rows."
 )
 @click.option("--seed", default=0, help="Varies the scene, the path and the noise.")
-@click.option("--renderer", type=click.Choice(["fast", "path-traced"]), default="path-traced")
+@click.option("--renderer", type=click.Choice(["fast", "path-traced"]), default="fast")
 @click.option(
     "--camera", default="equirect", metavar="equirect|palvio|FILE", help="A file is a Scaramuzza calibration."
 )

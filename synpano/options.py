@@ -17,6 +17,7 @@ from synpano.settings import FRAMES, SEEDS, SIZES, WIDTHS, Settings
 PANORAMA = "equirect"
 LENSES = {"palvio": PALVIO}
 RENDERERS = ("fast", "path-traced")
+_WIDEST_FAST = 4096  # its memory grows with the pixels
 _PROBE = 256  # a width at which a lens is quick to measure
 
 
@@ -51,6 +52,11 @@ def resolve(
     width = _panorama_width(lens) if lens else width or SIZES[size].width
     if width % 2:
         raise CubeSplatError(f"width must be even, because the height is half of it: try {width + 1}")
+    if renderer == "fast" and width > _WIDEST_FAST:
+        raise CubeSplatError(
+            f"the fast renderer takes panoramas up to {_WIDEST_FAST} wide, and this one is {width}: "
+            "pass --renderer path-traced or a smaller --width"
+        )
     return Settings(
         scene=scene,
         trajectory=trajectory,

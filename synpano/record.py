@@ -40,7 +40,8 @@ def request_record(settings: Settings) -> Record:
     chosen = {"scene": settings.scene, "trajectory": settings.trajectory, "classes": settings.classes}
     files = {role: Path(name) for role, name in chosen.items() if name and name not in (*SCENES, *KINDS)}
     values = asdict(settings) | {role: path.name for role, path in files.items()}
-    del values["lens"]
+    samples, _ = values.pop("samples"), values.pop("lens")
+    values["samples"] = None if settings.renderer == "fast" else samples  # last, as it follows from the others
     record = {
         "format_version": FORMAT_VERSION,
         "generator": GENERATOR,

@@ -29,9 +29,9 @@ class Settings:
     seed: int
     frames: int
     width: int  # of the panorama that Blender renders
-    samples: int  # light paths for each pixel
+    samples: int  # light paths for each pixel, when path tracing
     classes: str | None = None  # the path of a file that maps the scene's names to classes
-    renderer: str = "path-traced"
+    renderer: str = "fast"
     lens: Scaramuzza | None = None  # frames are annuli through this lens, not panoramas
     normals: bool = False
     flow: bool = False

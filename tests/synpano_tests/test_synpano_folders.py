@@ -74,7 +74,8 @@ def test_a_finished_sequence_returns_without_blender(copied, tiny, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "change", [{"seed": 4}, {"frames": 6}, {"width": 64}, {"trajectory": "walk"}, {"flow": True}, {"noise": 1}]
+    "change",
+    [{"seed": 4}, {"frames": 6}, {"width": 64}, {"trajectory": "walk"}, {"flow": True}, {"renderer": "path-traced"}],
 )
 def test_other_settings_are_refused(copied, tiny, change):
     refused(copied, f"different sequence .{next(iter(change))}.*--overwrite", **tiny | change)
