@@ -69,7 +69,7 @@ def pick_device(device: str) -> str:
 
     chosen, reason = choose_device(device)
     if reason:
-        click.echo(f"Using the CPU: {reason}.", err=True)
+        note(f"Using the CPU: {reason}.")
     return chosen
 
 
@@ -246,9 +246,8 @@ def bench(
     chosen = [find_method(name) for name in names(methods, METHODS) or [methods]]
     device = pick_device(device)
     with progress_bars() as progress:
-        rows = bench(
-            chosen, gather(names(scenes, SCENES), list(data), size, progress), out, device, overwrite, progress
-        )
+        sequences = gather(names(scenes, SCENES), list(data), size, progress, note)
+        rows = bench(chosen, sequences, out, device, overwrite, progress)
     Console().print(terminal_table(rows))
     for row in rows:
         if row.reason:

@@ -18,14 +18,18 @@ def scene_folder(scene: str, size: str, seed: int = 0) -> Path:
     return DATA / "-".join([scene, size, *([f"seed{seed}"] if seed else [])])
 
 
-def gather(scenes: list[str], folders: list[Path], size: str, progress: Progress) -> dict[str, Sequence]:
+def gather(
+    scenes: list[str], folders: list[Path], size: str, progress: Progress, on_note: Callable[[str], None]
+) -> dict[str, Sequence]:
     """The `folders` and the `scenes`, rendered if need be, by name. With neither, whatever `DATA` holds."""
     if not scenes and not folders:
         folders = [path for path in sorted(DATA.glob("*/")) if find_file(path, "rgb.txt")]
         scenes = [] if folders else ["classroom"]
     sequences = [open_sequence(folder) for folder in folders]
     for scene in scenes:
-        folder = synpano.render(scene, scene_folder(scene, size), size=size, on_frame=progress(f"rendering {scene}"))
+        folder = synpano.render(
+            scene, scene_folder(scene, size), size=size, on_frame=progress(f"rendering {scene}"), on_note=on_note
+        )
         sequences.append(open_sequence(folder))
     named: dict[str, Sequence] = {}
     for sequence in sequences:
