@@ -17,7 +17,7 @@ from synpano.settings import FRAMES, SEEDS, SIZES, WIDTHS, Settings
 PANORAMA = "equirect"
 LENSES = {"palvio": PALVIO}
 RENDERERS = ("fast", "path-traced")
-_WIDEST_FAST = 4096  # its memory grows with the pixels
+_WIDEST_FAST = 2560  # its memory grows with the pixels
 _PROBE = 256  # a width at which a lens is quick to measure
 
 

@@ -27,9 +27,13 @@ def add_surface_passes() -> Socket:
     ends = _math(shared, "MULTIPLY", switch, _math(shared, "MULTIPLY", path["Is Camera Ray"], direct))
     shared.links.new(ends, shared.nodes.new("NodeGroupOutput").inputs[0])
 
-    for tree in _material_trees():
+    trees = _material_trees()
+    # What a volume adds to a ray depends on the ray, so with one in the scene nothing is cached.
+    foggy = any(_has_volume(tree) for tree in (*trees, *(world.node_tree for world in bpy.data.worlds if world.users)))
+    for tree in trees:
         surface = (tree.get_output_node("CYCLES") or _node(tree, "OutputMaterial")).inputs["Surface"]
-        albedo = _add(tree, _albedo(tree, surface), _BLACK)  # a colour input would clamp a negative constant
+        albedo = _TRACE if foggy else _albedo(tree, surface)
+        albedo = _add(tree, albedo, _BLACK)  # a colour input would clamp a negative constant
         _node(tree, "OutputAOV", albedo, aov_name=ALBEDO)
         # Cycles' own normal pass includes bump maps, which a path that ends here does not evaluate.
         _node(tree, "OutputAOV", _node(tree, "NewGeometry").outputs["Normal"], aov_name=NORMAL)
@@ -90,6 +94,11 @@ def _group_albedo(group: Node, source: Socket) -> Socket:
     return group.outputs[name]
 
 
+def _has_volume(tree: Tree) -> bool:
+    output = tree and tree.get_output_node("CYCLES")
+    return bool(output and output.inputs["Volume"].is_linked)
+
+
 def _material_trees() -> list[Tree]:
     """Faces with no material first get one like Blender's default, so that they too can be edited."""
     plain = bpy.data.materials.new("plain")
@@ -98,7 +107,7 @@ def _material_trees() -> list[Tree]:
             thing.data.materials.append(plain)
         for slot in thing.material_slots:
             slot.material = slot.material or plain
-    return [material.node_tree for material in bpy.data.materials if material.node_tree]
+    return [material.node_tree for material in bpy.data.materials if material.node_tree and material.users]
 
 
 def _mix(tree: Tree, share: Any, first: Any, second: Any) -> Socket:

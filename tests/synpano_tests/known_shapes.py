@@ -86,6 +86,16 @@ def swatches():
     sky("forest", 0, 0.3, 0.5)
 
 
+def haze_before_swatches():
+    swatches()
+    haze = bpy.data.materials.new("haze")
+    graph = Graph(haze)
+    graph.node("OutputMaterial", {"Volume": graph.node("Emission", {"Strength": 0.5})})
+    model = Model("wall")
+    model.box((5, 0.4, 3), (0, 0.6, 0), haze)
+    model.place()
+
+
 def reflector(roughness):
     """A metal sheet ahead that reflects a bright patch behind the camera."""
     for side, y, material in ((6, 1, principled(Metallic=1, Roughness=roughness)), (0.5, -0.5, glow("#ffffff", 3))):
@@ -116,6 +126,7 @@ def render_all(renderer, folder):
         "matte room": run(lambda: round_room(matte("#c0c0c0")), indices=range(8), step=0.02, count=8, samples=1),
         "shiny room": run(lambda: round_room(gloss("#c0c0c0", 0.1)), indices=range(8), step=0.02, count=8, samples=1),
         "swatches": run(swatches, indices=[0], samples=32, width=256),
+        "haze": run(haze_before_swatches, indices=[0], samples=16),
         "swatches, whole": run(swatches, indices=range(10), step=0.15, count=10),
         "swatches, resumed": run(swatches, indices=[2, 8], step=0.15, count=10),
         "mirror": run(lambda: reflector(0), indices=[0, 3, 8], step=0.1, count=9, samples=32),

@@ -40,7 +40,7 @@ def test_importing_is_light():
         ({"trajectory": __file__}, "holds 0 poses"),
         ({"classes": __file__}, "classroom has its own classes"),
         ({"renderer": "eevee"}, "fast, path-traced"),
-        ({"width": 4098}, "--renderer path-traced"),
+        ({"width": 2562}, "--renderer path-traced"),
         ({"camera": "pinhole"}, "choose from equirect, palvio, or give a file"),
         ({"field": (40, 120)}, "drop --field"),
         ({"camera": "palvio", "field": (120, 40)}, "at least 10° more"),

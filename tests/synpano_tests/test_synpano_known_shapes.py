@@ -98,6 +98,11 @@ def test_the_renderers_agree_on_each_kind_of_material(renders, instance):
     np.testing.assert_allclose(fast.colour[swatch].mean(axis=0), traced.colour[swatch].mean(axis=0), atol=levels)
 
 
+def test_the_renderers_agree_on_haze(renders):
+    fast, traced = (renders[name]["haze"][0] for name in RENDERERS)
+    assert fast.colour[fast.instance == 2].mean() == pytest.approx(traced.colour[traced.instance == 2].mean(), abs=8)
+
+
 @pytest.mark.parametrize("sheet", ["mirror", "brushed"])
 def test_reflections_move_with_the_camera(shapes, sheet):
     """The patch's image is 2.5 m ahead. Painted on the sheet, it would seem to be 1 m ahead."""
