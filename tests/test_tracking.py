@@ -83,19 +83,19 @@ def test_the_update_is_the_same_whichever_face_is_primary(splats, frames, primar
 
 @pytest.mark.parametrize("face", range(4))
 def test_adams_gradient_matches_finite_differences_on_each_face(frames, face):
-    """On a few large Gaussians: in a dense map, splats that swap their order make the loss jump."""
-    splats = create_rasterizer("cpu", twin.random_gaussians(40, 0, 0.5))
-    rig, pose = Rig(RIG.face_from_camera[face : face + 1], RIG.size), frames[2].camera_from_world
-    faces, exposure = frames[3].faces[face : face + 1], np.array([0.05, -0.02])
+    """Differences of the float64 twin, so small that no alpha crosses its cut-off and no splats swap their order."""
+    gaussians, rig = twin.random_gaussians(200, 0, 0.3), Rig(RIG.face_from_camera[face : face + 1], 32)
+    pose, faces = frames[2].camera_from_world, frames[3].faces[face : face + 1, ::4, ::4].copy()
+    exposure = np.array([0.05, -0.02])
 
     def loss(change):
-        rendering = splats.render(rig.face_poses(exp(change[:6]) @ pose), rig.size)
-        residual = np.exp(exposure[0] + change[6]) * rendering.colour + exposure[1] + change[7] - faces / 255
-        return (rendering.opacity[..., None] * np.abs(residual)).sum()
+        image, _ = twin.differentiate(gaussians, rig.face_poses(exp(change[:6]) @ pose)[0], 32, np.ones(5))
+        residual = np.exp(exposure[0] + change[6]) * image[..., :3] + exposure[1] + change[7] - faces[0] / 255
+        return (image[..., 4:] * np.abs(residual)).sum()
 
-    numeric = np.array([loss(step) - loss(-step) for step in 1e-4 * np.eye(8)]) / 2e-4
-    analytic = AdamTracker(rig, 1).gradient(splats, faces, pose, exposure)
-    assert np.linalg.norm(analytic - numeric) < 0.03 * np.linalg.norm(numeric)
+    numeric = np.array([loss(step) - loss(-step) for step in 1e-9 * np.eye(8)]) / 2e-9
+    analytic = AdamTracker(rig, 1).gradient(create_rasterizer("cpu", gaussians), faces, pose, exposure)
+    assert np.linalg.norm(analytic - numeric) < 1e-3 * np.linalg.norm(numeric)
 
 
 @pytest.mark.parametrize("tracker", [GaussNewtonTracker, AdamTracker])
