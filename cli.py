@@ -127,7 +127,8 @@ def render(scene: str, out: Path | None, preview: bool, **options: Any) -> None:
     from synpano.options import title
 
     for name in synpano.SCENES if scene == "all" else [scene]:
-        default = scene_folder(title(name, options["trajectory"], options["camera"]), options["size"], options["seed"])
+        changes = {key: options[key] for key in ("frames", "width", "seed")}
+        default = scene_folder(title(name, options["trajectory"], options["camera"]), options["size"], **changes)
         folder = out / default.name if out and scene == "all" else out or default
         if preview:
             picture = folder if folder.suffix.lower() == ".png" else f"{folder}-preview.png"

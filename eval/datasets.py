@@ -13,9 +13,9 @@ DATA = Path("data")
 Progress = Callable[[str], OnFrame]  # starts a task with a title
 
 
-def scene_folder(scene: str, size: str, seed: int = 0) -> Path:
-    """Where a generated sequence goes by default."""
-    return DATA / "-".join([scene, size, *([f"seed{seed}"] if seed else [])])
+def scene_folder(scene: str, size: str, **changes: int | None) -> Path:
+    """Where a generated sequence goes by default. `changes` keep it apart from the one that the benchmark renders."""
+    return DATA / "-".join([scene, size, *(f"{name}{value}" for name, value in changes.items() if value)])
 
 
 def gather(
@@ -27,9 +27,11 @@ def gather(
         scenes = [] if folders else ["classroom"]
     sequences = [open_sequence(folder) for folder in folders]
     for scene in scenes:
-        folder = synpano.render(
-            scene, scene_folder(scene, size), size=size, on_frame=progress(f"rendering {scene}"), on_note=on_note
-        )
+        folder = scene_folder(scene, size)
+        try:
+            synpano.render(scene, folder, size=size, on_frame=progress(f"rendering {scene}"), on_note=on_note)
+        except CubeSplatError as error:  # the options that it names are that command's, not the benchmark's
+            raise CubeSplatError(f"'cubesplat synpano render --scene {scene} --size {size}' fails: {error}") from error
         sequences.append(open_sequence(folder))
     named: dict[str, Sequence] = {}
     for sequence in sequences:

@@ -25,7 +25,7 @@ def shop_front(name: str, parts: Assembly, rng: np.random.Generator, style: Styl
     display = (door[1], end) if door[0] < 0 else (-end, door[0])
     block(joinery, display, (0, 0.2), (0, 0.55), paint)
     block(joinery, (-end, end), (0.05, 0.15), about(head - 0.45, 0.07), paint)
-    for x in (*np.linspace(*display, round(width / 2.2)), door[door[0] > 0]):
+    for x in (*np.linspace(*display, round(width / 2.2)), door[int(door[0] > 0)]):
         block(joinery, about(x, 0.1), (0.03, 0.17), (0, head), paint)
     block(parts["door"], door, (0.06, 0.14), (0, 0.35), paint)
     block(parts["door"], about(door[0] + 0.2, 0.04), (0, 0.04), (0.9, 1.5), metal())

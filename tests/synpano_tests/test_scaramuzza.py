@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -107,7 +108,6 @@ def test_pixels_past_a_fold_in_the_polynomial_are_masked(read):
         (OCAMCALIB.replace("29.25", "290"), "centre must lie inside"),
         (OCAMCALIB.replace("60 80", "60 800000"), "up to 16384"),
         (OCAMCALIB.replace("1.1 0.05", "0 0"), "affine terms"),
-        (CAMODOCAL.replace("%YAML:1.0\n", ""), "%YAML:1.0"),
         (CAMODOCAL.replace("poly_", "projection_"), "no number for poly_parameters.p0"),
         (CAMODOCAL.replace("41.5", "left"), "no number for affine_parameters.cx"),
         (CAMODOCAL.replace("2.0e-02", ".nan"), "must be finite"),
@@ -117,6 +117,15 @@ def test_pixels_past_a_fold_in_the_polynomial_are_masked(read):
 def test_bad_files_get_one_line(read, text, message):
     with pytest.raises(CubeSplatError, match=message):
         read(text)
+
+
+def test_yaml_without_its_first_line_is_named_by_opencv_4_and_read_by_5(read):
+    text = CAMODOCAL.replace("%YAML:1.0\n", "")
+    if cv2.getVersionMajor() < 5:
+        with pytest.raises(CubeSplatError, match=r"%YAML:1\.0"):
+            read(text)
+    else:
+        assert read(text) == read(CAMODOCAL)
 
 
 def test_the_two_published_calibrations_are_palvios_lens(reference_data):
