@@ -5,7 +5,7 @@ from cubesplat.runs.method import Method
 from cubesplat.slam.config import Config
 from cubesplat.slam.system import Slam
 
-METHODS = {method.name: method for method in [Method("cube-splat", "Cube-Splat (re-implementation)", Config(), Slam)]}
+METHODS = {method.name: method for method in [Method("cube-splat", "Cube-Splat (re-implemented)", Config(), Slam)]}
 
 
 def find_method(name: str) -> Method:
