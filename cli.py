@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.progress import OnFrame
 
 PATH = click.Path(path_type=Path)
 size_option = click.option("--size", type=click.Choice(["small", "standard", "paper"]), default="standard")
@@ -31,7 +32,7 @@ def main() -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
+def progress_bars() -> Iterator[Callable[[str], OnFrame]]:
     """Yields a function that starts a titled bar and returns its callback."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -39,7 +40,7 @@ def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
     title, clock = TextColumn("{task.description}", markup=False), TimeRemainingColumn(elapsed_when_finished=True)
     bars = Progress(title, BarColumn(), MofNCompleteColumn(), clock, console=Console(stderr=True))
 
-    def start(description: str) -> Callable[[int, int], None]:
+    def start(description: str) -> OnFrame:
         task = bars.add_task(description, total=None)
 
         def advance(done: int, total: int) -> None:

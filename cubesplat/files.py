@@ -41,6 +41,12 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def source_hash(*packages: Path) -> str:
+    """Of the Python files in these folders."""
+    sources = [path for package in packages for path in sorted(package.rglob("*.py"))]
+    return hashlib.sha256("".join(map(sha256, sources)).encode()).hexdigest()
+
+
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Create `folder` and keep other writers out. The lock dies with the process."""

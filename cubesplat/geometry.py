@@ -74,6 +74,12 @@ def orthonormalise(transform: np.ndarray) -> np.ndarray:
     return rigid(left @ right, transform[:3, 3])
 
 
+def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
+    """The rotation closest to a [3, 3]. For Σ b · aᵀ, it is the one that best turns each a onto its b."""
+    left, _, right = np.linalg.svd(matrix)
+    return left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+
+
 def baseline(a_from_world: np.ndarray, b_from_world: np.ndarray) -> np.ndarray:
     """The distance between the centres of cameras [..., 4, 4]."""
     return np.linalg.norm((a_from_world @ invert(b_from_world))[..., :3, 3], axis=-1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import synpano
 from cubesplat.errors import CubeSplatError
-from cubesplat.runs.runner import OnFrame
+from cubesplat.progress import OnFrame
 from cubesplat.sequences.sequence import Sequence, find_file, open_sequence
 
 DATA = Path("data")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from baselines import find_method
 from cubesplat.errors import CubeSplatError
-from cubesplat.runs.runner import Job, OnFrame, run
+from cubesplat.progress import OnFrame
+from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
 
 LOG = "job.log"

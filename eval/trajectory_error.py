@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.geometry import nearest_rotation
 from cubesplat.sequences.trajectory import Trajectory
 
 with redirect_stdout(sys.stderr):  # evo announces its settings file on its first import
@@ -89,8 +90,7 @@ def _extents(positions: np.ndarray) -> np.ndarray:
 def _fit(ours: PoseTrajectory3D, theirs: PoseTrajectory3D) -> float:
     """Align where evo refuses to: many rotations are then equally good, and all give one position error."""
     source, target = (path.positions_xyz - path.positions_xyz.mean(axis=0) for path in (ours, theirs))
-    left, _, right = np.linalg.svd(target.T @ source)
-    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    rotation = nearest_rotation(target.T @ source)
     scale = float((source @ rotation.T * target).sum() / max((source**2).sum(), 1e-30))
     ours.scale(scale)
     ours.transform(

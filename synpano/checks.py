@@ -1,6 +1,6 @@
 """Proving a sequence: its files are the ones that were written, and they tell one story."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from plyfile import PlyData, PlyParseError
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256
 from cubesplat.geometry import transform_points
+from cubesplat.progress import OnFrame
 from cubesplat.sequences.rows import read_rows
 from synpano.agreement import Agreement, agreement
 from synpano.cloud import voxel_keys
@@ -46,7 +47,7 @@ class Report:
         )
 
 
-def check(folder: str | Path, on_frame: Callable[[int, int], None] = lambda done, total: None) -> Report:
+def check(folder: str | Path, on_frame: OnFrame = lambda done, total: None) -> Report:
     """The sequence is sound if the report has no `problems`. A folder that is no finished sequence is an error."""
     folder = Path(folder)
     record = finished_record(folder)
@@ -67,9 +68,7 @@ def _file_problems(folder: Path, record: Record) -> Iterator[str]:
             yield f"{name} does not match its checksum"
 
 
-def _content_problems(
-    sequence: GeneratedSequence, pairs: list[Agreement], on_frame: Callable[[int, int], None]
-) -> Iterator[str]:
+def _content_problems(sequence: GeneratedSequence, pairs: list[Agreement], on_frame: OnFrame) -> Iterator[str]:
     total, rays, poses = len(sequence), sequence.camera.rays(), sequence.world_from_camera
     yield from _list_problems(sequence)
     recent: dict[int, Frame] = {}

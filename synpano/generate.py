@@ -12,6 +12,7 @@ from PIL import Image
 from cubesplat.cameras.scaramuzza import write_calibration
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import atomic, sole_writer, write_text
+from cubesplat.progress import OnFrame
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from synpano import imu, layout, paths
 from synpano.cloud import write_cloud
@@ -25,7 +26,6 @@ from synpano.sensor import Sensor
 from synpano.session import blender_session
 from synpano.settings import FRAME_RATE, Settings
 
-OnFrame = Callable[[int, int], None]
 OnNote = Callable[[str], None]
 
 

@@ -1,6 +1,5 @@
 """The content of sequence.json."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from importlib import metadata
@@ -13,7 +12,7 @@ import blender_scenes
 from blender_scenes import SCENES
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.scaramuzza import Scaramuzza
-from cubesplat.files import sha256
+from cubesplat.files import sha256, source_hash
 from synpano.imu import imu_record
 from synpano.paths import KINDS, CameraPath
 from synpano.paths.survey import Survey
@@ -112,6 +111,4 @@ def difference(stored: Record, wanted: Record) -> str | None:
 
 def _code_digest() -> str:
     """While this stays the same, the same settings give the same scene, and there is no need to build it to see."""
-    packages = Path(blender_scenes.__file__).parent, Path(__file__).parent
-    sources = [path for package in packages for path in sorted(package.rglob("*.py"))]
-    return hashlib.sha256("".join(map(sha256, sources)).encode()).hexdigest()
+    return source_hash(Path(blender_scenes.__file__).parent, Path(__file__).parent)

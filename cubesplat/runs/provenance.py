@@ -1,6 +1,5 @@
 """What a run was made with."""
 
-import hashlib
 import platform
 import resource
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 
+from cubesplat.files import source_hash
 from cubesplat.kernels.threads import THREADS
 
 _PACKAGES = ("cubesplat", "numpy", "numba", "scipy", "torch", "gsplat")
@@ -20,8 +20,7 @@ def versions() -> dict[str, str]:
 
 def code_hash() -> str:
     """Of the library's source."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    return source_hash(Path(__file__).parents[1])[:16]
 
 
 def hardware(device: str) -> str:

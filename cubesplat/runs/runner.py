@@ -1,7 +1,7 @@
 """The runner: it reads frames, feeds a method, keeps the clock and writes the run folder."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sole_writer, write_json
+from cubesplat.progress import OnFrame
 from cubesplat.runs import provenance
 from cubesplat.runs.method import Method, System
 from cubesplat.runs.record import (
@@ -29,8 +30,6 @@ from cubesplat.runs.warmup import warm_up
 from cubesplat.sequences.sequence import Sequence
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from cubesplat.splatting.ply import write_ply
-
-OnFrame = Callable[[int, int], None]  # frames done, and their total
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, RING, Rig
+from cubesplat.depth.prior import DepthPrior
 from cubesplat.depth.stereo import Stereo
 from cubesplat.geometry import invert
 from cubesplat.slam.adam_tracker import AdamTracker
@@ -39,12 +40,13 @@ class Slam:
         tracker = AdamTracker if config.tracker == "adam" else GaussNewtonTracker
         self._tracker: Tracker = tracker(rig, config.tracking_iterations)
         self._is_keyframe, self._refiner = KeyframeRule(config), Refiner(rig, config.refine_keyframes)
-        self._depth_prior, self._mapper = Stereo(rig), Mapper(rig, self._splats, config, rng)
+        self._depth_prior: DepthPrior = Stereo(rig)
+        self._mapper = Mapper(rig, self._splats, config, rng)
         self._distance = DISTANCE
         self._frames = 0
 
     def process(self, image: np.ndarray, held_out: bool = False) -> None:
-        """Take the next panorama, uint8 RGB. A held-out frame is tracked and feeds nothing else."""
+        """Take the next panorama, uint8 RGB. A held-out frame is tracked, but never feeds stereo or the map."""
         with self.stopwatch("resampling"):
             frame = Frame(self._frames, self._resample(image), held_out)
         self._frames += 1

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from cubesplat.geometry import normalise, rigid
+from cubesplat.geometry import nearest_rotation, normalise, rigid
 
 
 def fit_rotation(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The robust second_from_first rotation, and the parallax angle that it leaves at each point."""
     weights = np.ones(len(first))
     for _ in range(10):
-        left, _, right = np.linalg.svd((second * weights[:, None]).T @ first)
-        rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+        rotation = nearest_rotation((second * weights[:, None]).T @ first)
         parallax = np.linalg.norm(second - first @ rotation.T, axis=1)
         weights = 1 / (parallax + 1e-4)
     return rotation, parallax

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.progress import OnFrame
 from synpano.exporting.archive import write_archive
 from synpano.exporting.output import replacing
 from synpano.exporting.panoramas import write_omniblender, write_released_synpano
@@ -25,7 +26,7 @@ def export(
     format: str,
     *,
     overwrite: bool = False,
-    on_frame: Callable[[int, int], None] = lambda done, total: None,
+    on_frame: OnFrame = lambda done, total: None,
     **options: Any,
 ) -> Path:
     """Write the folder `sequence` into the folder `out` in one of FORMATS, and return `out`."""

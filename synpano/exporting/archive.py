@@ -6,9 +6,9 @@ from pathlib import Path
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256, write_text
+from cubesplat.progress import OnFrame
 from synpano.checks import check
 from synpano.exporting.data_card import data_card
-from synpano.exporting.source import OnFrame
 from synpano.layout import RECORD, data_files
 from synpano.sequence import load
 

@@ -8,7 +8,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from cubesplat.files import write_json, write_text
-from synpano.exporting.source import OnFrame, Source
+from cubesplat.progress import OnFrame
+from synpano.exporting.source import Source
 
 _CAMERA_FROM_BLENDER_CAMERA = np.diag([1.0, -1.0, -1.0, 1.0])
 

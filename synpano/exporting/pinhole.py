@@ -11,8 +11,9 @@ from cubesplat.cameras.rig import CUBE, Rig, face_size_for
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import write_json, write_text
 from cubesplat.geometry import invert
+from cubesplat.progress import OnFrame
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
-from synpano.exporting.source import OnFrame, Source
+from synpano.exporting.source import Source
 from synpano.surface import patches
 
 DEPTH_SCALE = 5000  # levels a metre, as in TUM's own files

@@ -1,18 +1,17 @@
 """What is exported: panoramas with a pose for each, generated here or in any TUM-layout folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.errors import CubeSplatError
+from cubesplat.progress import OnFrame
 from cubesplat.sequences.sequence import find_file, open_sequence
 from cubesplat.sequences.trajectory import read_trajectory
 from synpano.layout import POSES, RECORD, UNFINISHED
 from synpano.sequence import load
-
-OnFrame = Callable[[int, int], None]
 
 _SAME_TIME = 1e-3  # seconds
 
