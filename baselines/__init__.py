@@ -5,7 +5,8 @@ from cubesplat.runs.method import Method
 from cubesplat.slam.config import Config
 from cubesplat.slam.system import Slam
 
-METHODS = {method.name: method for method in [Method("cube-splat", "Cube-Splat (re-implemented)", Config(), Slam)]}
+_METHODS = [Method("cube-splat", "Cube-Splat (re-implemented)", Config(), Slam, {"mapping_iterations": 2})]
+METHODS = {method.name: method for method in _METHODS}
 
 
 def find_method(name: str) -> Method:

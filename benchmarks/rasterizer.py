@@ -26,7 +26,7 @@ def measure(device: str, size: int, count: int) -> str:
     splats, upstream = create_rasterizer(device, gaussians), np.ones((size, size, 5), np.float32)
     target, frozen = np.zeros((size, size, 3), np.uint8), Rates(0, 0, 0, 0, 0)
     forward = milliseconds(partial(splats.render, pose[None], size), 20)
-    step = milliseconds(partial(splats.step, pose, target, frozen, EPSILON), 20)
+    step = milliseconds(partial(splats.step, pose, target, frozen, EPSILON, np.full((size, size), 255, np.uint8)), 20)
     both = milliseconds(partial(splats.gradients, pose, size, lambda _: upstream), 20)
     plain = milliseconds(partial(twin.differentiate, gaussians, pose, size, upstream, torch.float32), 2)
     return f"| {size}² | {count:,} | {forward:.1f} | {step:.1f} | {both:.1f} | {plain:,.0f} | {plain / both:,.0f}× |"

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, RING, Rig, face_size_for
+from cubesplat.cameras.rig import CUBE, RING, Rig
 from cubesplat.geometry import invert
 from cubesplat.kernels.threads import each
 from cubesplat.sequences.sequence import Sequence
@@ -40,7 +40,7 @@ class Pair(NamedTuple):
 
 class Views:
     def __init__(self, gaussians: Gaussians, sequence: Sequence, poses: dict[int, np.ndarray]) -> None:
-        self._rig = Rig.of(FACES, face_size_for(sequence.camera.width))
+        self._rig = Rig.of(FACES, sequence.camera.face_size)
         self._resample, self._splats = Resampler(sequence.camera, self._rig), create_rasterizer("cpu", gaussians)
         self._sequence, self._poses = sequence, poses
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from cubesplat.cameras.camera import RIG_FROM_PAL
 from cubesplat.cameras.equirect import Equirect
-from cubesplat.cameras.rig import CUBE
-from cubesplat.geometry import invert, rigid
 from synpano import degrade
 from synpano.flow import optical_flow
 from synpano.frame import Frame
@@ -21,14 +20,12 @@ from synpano.settings import FRAME_RATE, Settings
 if TYPE_CHECKING:
     from synpano.mesh import Mesh
 
-_PANORAMA_FROM_LENS = invert(rigid(np.array(CUBE["up"], float)))  # a PAL points up, and its +y is the way ahead
-
 
 class Sensor:
     def __init__(self, settings: Settings, survey: Survey, path: CameraPath) -> None:
         self._settings, self._survey, self._path = settings, survey, path
         indices, camera = np.arange(settings.frames), settings.camera
-        self.panorama_from_camera = _PANORAMA_FROM_LENS if settings.lens else np.eye(4)
+        self.panorama_from_camera = RIG_FROM_PAL if settings.lens else np.eye(4)
         self.world_from_panorama = path.poses(indices)
         self.world_from_camera = self.world_from_panorama @ self.panorama_from_camera
         self.gains = degrade.exposure_gains(indices / FRAME_RATE, settings.exposure_drift, settings.seed)

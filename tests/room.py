@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter, map_coordinates
 
+from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.geometry import exp, invert
@@ -52,7 +53,7 @@ def panoramas(poses, width=512, roofless=False):
 
 
 def posed_frames(rig, poses, roofless=False):
-    resample = Resampler(Equirect(4 * rig.size, 2 * rig.size), rig)
+    resample = Resampler(Camera(Equirect(4 * rig.size, 2 * rig.size)), rig)
     images = panoramas(poses, 4 * rig.size, roofless)
     return [Frame(i, resample(image), False, invert(poses[i])) for i, image in enumerate(images)]
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.faces import turn
 from cubesplat.cameras.resampling import Resampler
@@ -30,13 +31,13 @@ def test_faces_look_where_their_names_say_and_are_not_mirrored():
 @pytest.mark.parametrize("width", [256, 250, 1000])
 def test_a_direction_coded_panorama_lands_on_every_face_with_no_seam(width):
     camera = Equirect(width, width // 2)
-    errors = np.abs(Resampler(camera, RIG)(camera.rays().astype(np.float32)) - RIG.rays())
+    errors = np.abs(Resampler(Camera(camera), RIG)(camera.rays().astype(np.float32)) - RIG.rays())
     assert errors.max() < 0.1 * 2 * np.pi / 256  # a tenth of a pixel
 
 
 def test_shrinking_does_not_alias():
     stripes = np.tile(np.uint8([0, 255]), (1000, 1000))
-    assert np.abs(Resampler(Equirect(2000, 1000), RIG)(stripes) - 127.5).max() < 20
+    assert np.abs(Resampler(Camera(Equirect(2000, 1000)), RIG)(stripes) - 127.5).max() < 20
 
 
 @pytest.mark.parametrize("count", [1, 4, 6])

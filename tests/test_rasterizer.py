@@ -102,18 +102,21 @@ def test_steps_are_the_same_on_every_back_end(load):
     gaussians = twin.random_gaussians(400, 1, 0.3)
     target = np.random.default_rng(2).integers(256, size=(32, 32, 3), dtype=np.uint8)
     splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
-    residual = splats.render(POSE[None], 32).colour[0] - target / 255
-    upstream = np.pad(residual / np.hypot(residual, 0.02), ((0, 0), (0, 0), (0, 2)))
+    weights = np.random.default_rng(3).choice(np.uint8([0, 90, 255]), (32, 32))
+    residual, shares = splats.render(POSE[None], 32).colour[0] - target / 255, weights[..., None] / 255
+    upstream = np.pad(shares * residual / np.hypot(residual, 0.02), ((0, 0), (0, 0), (0, 2)))
     _, (gradient, _, _, weight) = twin.differentiate(gaussians, POSE, 32, upstream)
 
-    assert splats.step(POSE, target, RATES, 0.02) == pytest.approx(np.hypot(residual, 0.02).mean(), rel=1e-4)
+    assert splats.step(POSE, target, RATES, 0.02, weights) == pytest.approx(
+        (shares * np.hypot(residual, 0.02)).mean(), rel=1e-4
+    )
     moved, clear = splats.download().rows - gaussians.rows, (np.abs(gradient) > 1) & (weight > 0.1)[:, None]
     assert (np.sign(moved[clear]) == -np.sign(gradient[clear])).all()
     np.testing.assert_allclose(np.abs(moved[:, COLOUR][clear[:, COLOUR]]), RATES.colour, rtol=0.02)
     assert not moved[weight == 0].any()
 
     for back_end in (cpu, cpu, cpu, splats, splats):
-        back_end.step(POSE, target, RATES, 0.02)
+        back_end.step(POSE, target, RATES, 0.02, weights)
     assert_close(splats.download().rows - gaussians.rows, cpu.download().rows - gaussians.rows, 0.02)
     assert_close(splats.download().usage, cpu.download().usage, 0.01)
 
@@ -127,7 +130,9 @@ def test_zero_and_one_gaussian(load, count):
     assert rendering.depth.max() == pytest.approx(count * 2, rel=1e-4)
     weight = splats.gradients(np.eye(4), 16, lambda _: np.ones((16, 16, 5))).weight
     assert weight.sum() == pytest.approx(rendering.opacity.sum(), rel=1e-4)
-    assert splats.step(np.eye(4), np.zeros((16, 16, 3), np.uint8), RATES, 0.02) >= 0.0199
+    assert (
+        splats.step(np.eye(4), np.zeros((16, 16, 3), np.uint8), RATES, 0.02, np.full((16, 16), 255, np.uint8)) >= 0.0199
+    )
 
 
 def test_extreme_gaussians_give_finite_gradients():
@@ -141,7 +146,7 @@ def test_extreme_gaussians_give_finite_gradients():
     quats[0] = 0
     splats = create_rasterizer("cpu", Gaussians.create(means, scales, quats, 0.05, np.ones((len(means), 3))))
     assert all(np.isfinite(part).all() for part in splats.gradients(np.eye(4), 32, lambda r: r.channels))
-    splats.step(np.eye(4), np.zeros((32, 32, 3), np.uint8), RATES, 0.02)
+    splats.step(np.eye(4), np.zeros((32, 32, 3), np.uint8), RATES, 0.02, np.full((32, 32), 255, np.uint8))
     assert all(np.isfinite(part).all() for part in splats.download())
 
 
@@ -149,7 +154,7 @@ def test_the_thread_count_changes_no_bit(monkeypatch):
     def fitted():
         splats = create_rasterizer("cpu", twin.random_gaussians(9000, 0, 0.05))
         for _ in range(3):
-            splats.step(POSE, np.zeros((192, 192, 3), np.uint8), RATES, 0.02)
+            splats.step(POSE, np.zeros((192, 192, 3), np.uint8), RATES, 0.02, np.full((192, 192), 255, np.uint8))
         return splats.download().rows
 
     threaded = fitted()

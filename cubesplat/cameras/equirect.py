@@ -10,6 +10,14 @@ class Equirect:
     width: int
     height: int
 
+    @property
+    def circumference(self) -> int:
+        """Pixels round a great circle."""
+        return self.width
+
+    def resized(self, width: int) -> "Equirect":
+        return Equirect(width, width // 2)
+
     def rays(self) -> np.ndarray:
         """The unit ray through each pixel centre, [height, width, 3]."""
         longitude, latitude = np.meshgrid(

@@ -32,6 +32,13 @@ class Scaramuzza:
     stretch: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
     field: tuple[float, float] = PAL_FIELD  # the least and most degrees from the axis that the lens sees
 
+    @property
+    def circumference(self) -> int:
+        """Pixels round a great circle, at the lens's mean radial detail."""
+        radii, angles = self._profile()
+        field = np.radians(self.field).clip(0, angles[-1])
+        return round(2 * np.pi * np.ptp(np.interp(field, angles, radii)) / max(np.ptp(field), 1e-6))
+
     def rays(self) -> np.ndarray:
         """The unit ray through each pixel centre, [height, width, 3]. See `mask` for those that count."""
         offsets = self._offsets()

@@ -8,9 +8,13 @@ from cubesplat.kernels.simd import Lanes
 from cubesplat.kernels.vectors import Vector
 
 
-def pack(faces: np.ndarray) -> np.ndarray:
-    """uint8 [K, S, S] to words that hold a pixel's 2×2 neighbourhood, so that one gather interpolates."""
-    padded = np.pad(faces, ((0, 0), (0, 1), (0, 1)), mode="edge")
+def pack(faces: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+    """uint8 [K, S, S] to words that hold a pixel's 2×2 neighbourhood, so that one gather interpolates.
+
+    The level 0 is kept for pixels that are not `valid`.
+    """
+    levels = np.maximum(faces, 1) if valid is None else np.maximum(faces, 1) * valid
+    padded = np.pad(levels, ((0, 0), (0, 1), (0, 1)), mode="edge")
     corners = [padded[:, :-1, :-1], padded[:, :-1, 1:], padded[:, 1:, :-1], padded[:, 1:, 1:]]
     return np.stack(corners, axis=-1).view(np.uint32)[..., 0]
 
@@ -37,4 +41,5 @@ def look_up(packed: np.ndarray, ray: Vector) -> Lanes:
     column, row = simd.floor(u), simd.floor(v)
     a, b, c, d = simd.gather_bytes(packed, (simd.minimum(face, len(packed) - 1) * size + row) * size + column)
     upper, lower = a + (b - a) * (u - column), c + (d - c) * (u - column)
-    return simd.where_less(face, len(packed), upper + (lower - upper) * (v - row), -1.0)
+    level = simd.where_less(0.0, a * b * c * d, upper + (lower - upper) * (v - row), -1.0)
+    return simd.where_less(face, len(packed), level, -1.0)

@@ -5,6 +5,7 @@ Every function takes lanes or plain numbers. Arrays are C-contiguous and indexed
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -155,15 +156,16 @@ def _store_columns(builder: Any, data: Any, at: Any, columns: list[Any]) -> None
         _store(builder, data, builder.add(at, at.type(i * LANES)), builder.extract_value(rows, i))
 
 
-def _load_rgb_block(builder: Any, data: Any, at: Any, stride: Any) -> Any:
+def _load_block(channels: int, builder: Any, data: Any, at: Any, stride: Any) -> Any:
     def join(a: Any, b: Any, picks: Sequence[int]) -> Any:
         return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(picks)), list(picks)))
 
-    kind = ir.VectorType(ir.IntType(8), 12)
+    kind = ir.VectorType(ir.IntType(8), 4 * channels)
     starts = [builder.gep(data, [builder.add(at, builder.mul(stride, at.type(i)))]) for i in range(4)]
     rows = [builder.load(builder.bitcast(start, kind.as_pointer()), align=1, typ=kind) for start in starts]
-    upper, lower = join(rows[0], rows[1], range(24)), join(rows[2], rows[3], range(24))
-    return cgutils.pack_array(builder, [builder.uitofp(join(upper, lower, range(c, 48, 3)), _FLOATS) for c in range(3)])
+    upper, lower = join(rows[0], rows[1], range(8 * channels)), join(rows[2], rows[3], range(8 * channels))
+    planes = [join(upper, lower, range(c, LANES * channels, channels)) for c in range(channels)]
+    return cgutils.pack_array(builder, [builder.uitofp(plane, _FLOATS) for plane in planes])
 
 
 def _gather_bytes(builder: Any, data: Any, at: Any) -> Any:
@@ -185,7 +187,8 @@ store_row = _instruction(types.none, _store_row, integers=[1])
 load_columns = _instruction(types.UniTuple(_lanes, LANES), _load_columns, integers=[1])
 store_columns = _instruction(types.none, _store_columns, integers=[1])
 # load_rgb_block(uint8 array, at, bytes a row): the red, green and blue of 4×4 pixels.
-load_rgb_block = _instruction(types.UniTuple(_lanes, 3), _load_rgb_block, integers=[1, 2])
+load_rgb_block = _instruction(types.UniTuple(_lanes, 3), partial(_load_block, 3), integers=[1, 2])
+load_grey_block = _instruction(types.UniTuple(_lanes, 1), partial(_load_block, 1), integers=[1, 2])
 # gather_bytes(uint32 array, lanes of indices): the four bytes of each word, lowest first.
 gather_bytes = _instruction(types.UniTuple(_lanes, 4), _gather_bytes)
 # where_less(a, b, then, otherwise); bits_less(a, b) has bit i set where lane i of a is less.

@@ -1,14 +1,14 @@
 """What the runner needs of a method."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
-from cubesplat.cameras.equirect import Equirect
-from cubesplat.slam.config import Config
+from cubesplat.cameras.camera import Camera
+from cubesplat.settings import Settings
 from cubesplat.splatting.gaussians import Gaussians
 from cubesplat.stopwatch import Stopwatch
 
@@ -18,11 +18,13 @@ class System(Protocol):
     stopwatch: Stopwatch
     counts: Counter[str]
 
-    def process(self, image: np.ndarray, held_out: bool = False) -> None: ...
+    def process(self, image: np.ndarray, held_out: bool = False, ranges: np.ndarray | None = None) -> None:
+        """Take the next image, uint8 RGB. True `ranges` [H, W] come only with the setting depth=ground-truth."""
 
     def finish(self) -> None: ...
 
-    def poses(self) -> dict[int, np.ndarray]: ...
+    def poses(self) -> dict[int, np.ndarray]:
+        """world_from_rig by frame index. A lost frame has none."""
 
     def keyframe_indices(self) -> list[int]: ...
 
@@ -33,5 +35,6 @@ class System(Protocol):
 class Method:
     name: str
     label: str  # for tables
-    defaults: Config
-    create: Callable[[Equirect, Config, str], System]  # the last argument is the device
+    defaults: Settings
+    create: Callable[[Camera, Any, str], System]  # from settings of the type of `defaults`, and a device
+    quick: Mapping[str, Any] = field(default_factory=dict)  # settings that reach every kernel with little work

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.runs.method import Method
-from cubesplat.slam.config import Config
+from cubesplat.settings import Settings
 
 
-def warm_up(method: Method, config: Config, device: str) -> None:
+def warm_up(method: Method, config: Settings, device: str) -> None:
     camera = Equirect(256, 128)
-    system = method.create(camera, config.updated({"face_size": 64, "mapping_iterations": 2}), device)
+    system = method.create(Camera(camera), config.updated({"face_size": 64, **method.quick}), device)
     rays, waves = camera.rays(), np.random.default_rng(0).normal(0, 9, (3, 12))
     for x in 0.03 * np.arange(7):  # moving inside a patterned unit sphere
         ranges = np.sqrt(1 - x * x * (1 - rays[..., :1] ** 2)) - x * rays[..., :1]

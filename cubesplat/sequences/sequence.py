@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from natsort import natsorted, ns
 
+from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256
@@ -28,9 +29,9 @@ class Sequence:
         return len(self.paths)
 
     @cached_property
-    def camera(self) -> Equirect:
+    def camera(self) -> Camera:
         height, width, _ = read_panorama(self.paths[0]).shape
-        return Equirect(width, height)
+        return Camera(Equirect(width, height))
 
     @cached_property
     def content_hash(self) -> str:

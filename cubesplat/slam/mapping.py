@@ -18,6 +18,7 @@ FINAL_PACE = 0.1
 class Mapper:
     def __init__(self, rig: Rig, splats: Rasterizer, config: Config, rng: np.random.Generator) -> None:
         self._rig, self._splats, self._config, self._rng = rig, splats, config, rng
+        self._weights = np.full((rig.size, rig.size), 255, np.uint8)
 
     def fit_newest(self, keyframes: list[Frame]) -> None:
         """Fit the map to the last of `keyframes`, mixed with the others so that it forgets none."""
@@ -43,4 +44,4 @@ class Mapper:
 
     def _step(self, keyframe: Frame, face: int, pace: float) -> None:
         pose = self._rig.face_from_camera[face] @ keyframe.camera_from_world
-        self._splats.step(pose, keyframe.faces[face], Rates(*(rate * pace for rate in RATES)), EPSILON)
+        self._splats.step(pose, keyframe.faces[face], Rates(*(rate * pace for rate in RATES)), EPSILON, self._weights)

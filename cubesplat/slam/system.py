@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from cubesplat.cameras.equirect import Equirect
+from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, RING, Rig
 from cubesplat.depth.prior import DepthPrior
@@ -27,7 +27,7 @@ from cubesplat.stopwatch import Stopwatch
 
 
 class Slam:
-    def __init__(self, camera: Equirect, config: Config, device: str = "cpu") -> None:
+    def __init__(self, camera: Camera, config: Config, device: str = "cpu") -> None:
         self.faces: tuple[str, ...] = RING
         self.keyframes: list[Frame] = []
         self.stopwatch, self.counts = Stopwatch(), Counter[str]()
@@ -45,7 +45,7 @@ class Slam:
         self._distance = DISTANCE
         self._frames = 0
 
-    def process(self, image: np.ndarray, held_out: bool = False) -> None:
+    def process(self, image: np.ndarray, held_out: bool = False, ranges: np.ndarray | None = None) -> None:
         """Take the next panorama, uint8 RGB. A held-out frame is tracked, but never feeds stereo or the map."""
         with self.stopwatch("resampling"):
             frame = Frame(self._frames, self._resample(image), held_out)

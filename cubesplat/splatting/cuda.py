@@ -48,11 +48,11 @@ class GsplatRasterizer:
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         return self._differentiate(pose, size, self._on_device(loss))[1]
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
-        wanted = torch.as_tensor(target, device=self.device) / 255
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
+        wanted, shares = (torch.as_tensor(image, device=self.device) / 255 for image in (target, weights))
 
         def charbonnier(image: torch.Tensor) -> torch.Tensor:
-            return ((image[..., :3] - wanted).square() + epsilon**2).sqrt().sum()
+            return (((image[..., :3] - wanted).square() + epsilon**2).sqrt() * shares[..., None]).sum()
 
         gradient, _, screen, weight, loss = self._differentiate(pose, len(target), charbonnier)
         unit = torch.ones_like(gradient)

@@ -105,8 +105,9 @@ class Rasterizer(Protocol):
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         """`gradients(...).pose`, for less."""
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
-        """One Adam step of the visible Gaussians on Σ √((colour − target)² + ε²), for a uint8 [S, S, 3] target.
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
+        """One Adam step of the visible Gaussians on Σ weight · √((colour − target)² + ε²).
 
+        `target` [S, S, 3] and `weights` [S, S] are uint8, with 255 for 1.
         Returns the loss before the step, as a mean over pixels and channels.
         """

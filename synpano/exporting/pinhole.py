@@ -7,7 +7,8 @@ from PIL import Image
 
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig, face_size_for
+from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import write_json, write_text
 from cubesplat.geometry import invert
@@ -28,8 +29,8 @@ def write_tum(sequence: Path, out: Path, on_frame: OnFrame, face: str = "front",
         raise CubeSplatError(f"the face size must be from {FACE_SIZES[0]} to {FACE_SIZES[1]}, not {face_size}")
     source = Source(sequence)
     camera = source.frames.camera
-    rig = Rig.of((face,), face_size or face_size_for(camera.width))
-    resample, rays = Resampler(camera, rig), camera.rays()
+    rig = Rig.of((face,), face_size or camera.face_size)
+    resample, rays = Resampler(camera, rig), camera.lens.rays()
     kinds = ("rgb", "depth") if source.generated else ("rgb",)
     for kind in kinds:
         (out / kind).mkdir()
@@ -39,7 +40,7 @@ def write_tum(sequence: Path, out: Path, on_frame: OnFrame, face: str = "front",
     for index in source.indices(on_frame):
         Image.fromarray(resample(source.frames.read(index))[0]).save(out / f"rgb/{index:06d}.png")
         if source.generated:
-            Image.fromarray(_depth(source.generated[index].range, camera, rays, rig)).save(
+            Image.fromarray(_depth(source.generated[index].range, camera.lens, rays, rig)).save(
                 out / f"depth/{index:06d}.png"
             )
     world_from_face = source.world_from_camera @ invert(rig.face_from_camera[0])
@@ -50,7 +51,7 @@ def write_tum(sequence: Path, out: Path, on_frame: OnFrame, face: str = "front",
     write_json(out / "camera.json", intrinsics | {"depth_scale": DEPTH_SCALE})
 
 
-def _depth(ranges: np.ndarray, camera: Equirect, rays: np.ndarray, rig: Rig) -> np.ndarray:
+def _depth(ranges: np.ndarray, camera: Equirect | Scaramuzza, rays: np.ndarray, rig: Rig) -> np.ndarray:
     """z on the face. It is exact where the surface is flat; elsewhere it is the nearest pixel's, and never a blend."""
     directions = rig.rays().reshape(-1, 3)
     found = patches(rays, ranges, camera.project(directions), directions)

@@ -69,12 +69,13 @@ class CpuRasterizer:
         share(blend_backward, self._entries, self._starts, image, gradient)
         return self._project_backward()
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float) -> float:
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
         size = len(target)
         self._project(pose, size)
         losses = np.empty(len(self._starts) - 1)
         target = np.ascontiguousarray(target, np.uint8).reshape(size, size, 3)
-        share(blend_and_compare, self._entries, self._starts, target, epsilon, losses)
+        weights = np.ascontiguousarray(weights, np.uint8).reshape(size, size)
+        share(blend_and_compare, self._entries, self._starts, target, weights, epsilon, losses)
         self._project_backward()
         camera = np.zeros(ROW, np.float32)
         camera[MEAN] = invert(pose)[:3, 3]

@@ -197,6 +197,7 @@ def blend_and_compare(
     entries: np.ndarray,
     starts: np.ndarray,
     target: np.ndarray,  # uint8 [S, S, 3]
+    weights: np.ndarray,  # uint8 [S, S]; 255 is 1
     epsilon: float,
     losses: np.ndarray,  # out [tiles]
 ) -> None:
@@ -211,12 +212,15 @@ def blend_and_compare(
             for column in range(0, width, 4):
                 at, behind = _pixel(row, column), simd.broadcast(0.0)
                 wanted = simd.load_rgb_block(target, (top + row) * stride + (left + column) * 3, stride)
+                (weight,) = simd.load_grey_block(weights, (top + row) * len(target) + left + column, len(target))
+                weight *= 1 / 255
                 for channel in range(3):
                     colour = simd.load(state, at + RED + channel * LANES)
                     residual = colour - wanted[channel] * (1 / 255)
                     penalty = simd.sqrt(residual * residual + epsilon * epsilon)
-                    simd.store(state, at + RED + channel * LANES, residual / penalty)
-                    loss, behind = loss + penalty, behind + colour * (residual / penalty)
+                    slope = weight * residual / penalty
+                    simd.store(state, at + RED + channel * LANES, slope)
+                    loss, behind = loss + weight * penalty, behind + colour * slope
                 simd.store(state, at, 1.0)
                 simd.store(state, at + BEHIND, behind)
         losses[tile] = simd.total(loss)
