@@ -1,0 +1,1 @@
+"""A run in the forms that people watch and other programs read."""
