@@ -1,7 +1,9 @@
 """One pool of threads for every kernel. Tasks write apart, so results never depend on the thread count."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +16,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS: int = CONFIG.NUMBA_NUM_THREADS
-_POOL = ThreadPoolExecutor(THREADS, thread_name_prefix="cubesplat")
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(THREADS, thread_name_prefix="cubesplat")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
 
 
 def _atomic_increment(_: Any, counter: Any) -> Any:
@@ -40,7 +49,7 @@ def tasks(counter: np.ndarray, count: int) -> Iterator[int]:
 def share(kernel: Callable[..., None], *args: Any) -> None:
     """Run `kernel(counter, *args)` on every core, this thread included; it loops over `tasks(counter, n)`."""
     counter = np.zeros(1, np.int64)
-    helpers = [_POOL.submit(kernel, counter, *args) for _ in range(THREADS - 1)]
+    helpers = [_pool().submit(kernel, counter, *args) for _ in range(THREADS - 1)]
     try:
         kernel(counter, *args)
     finally:
@@ -51,4 +60,4 @@ def share(kernel: Callable[..., None], *args: Any) -> None:
 
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`map` on every core, for work that releases the GIL. `function` must not call `each` itself."""
-    return list(_POOL.map(function, items))
+    return list(_pool().map(function, items))
