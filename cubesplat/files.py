@@ -1,10 +1,13 @@
 """Safe output: files appear whole or not at all, and a folder has one writer."""
 
+import errno
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +19,36 @@ LOCK_NAME = ".lock"
 
 
 @contextmanager
+def naming_a_full_disk(folder: Path) -> Iterator[None]:
+    """The system's own error does not say which disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise CubeSplatError(f"the disk that holds {folder} is full ({error.strerror}): free some space") from None
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path with the same suffix, and move it onto `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with naming_a_full_disk(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, names: Iterable[str]) -> None:
+    """What a killed writer left of the files with these names. Only the folder's sole writer may call this."""
+    forms = (rf"\.+{re.escape(name.stem)}(\.\d+)+{re.escape(name.suffix)}" for name in map(Path, names))
+    is_draft = re.compile("|".join(forms)).fullmatch
+    for path in folder.iterdir():
+        if is_draft(path.name):
+            path.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -41,6 +65,17 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def remembered_sha256(path: Path) -> str:
+    """Reads a file once in a process, unless it changes."""
+    status = path.stat()
+    return _sha256_as_of(path.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@cache
+def _sha256_as_of(path: Path, _size: int, _changed: int) -> str:
+    return sha256(path)
+
+
 def source_hash(*packages: Path) -> str:
     """Of the Python files in these folders."""
     sources = [path for package in packages for path in sorted(package.rglob("*.py"))]
@@ -50,10 +85,11 @@ def source_hash(*packages: Path) -> str:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Create `folder` and keep other writers out. The lock dies with the process."""
-    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK_NAME)
     try:
-        lock.acquire(blocking=False)
+        with naming_a_full_disk(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire(blocking=False)
     except Timeout:
         raise CubeSplatError(f"another process is writing to {folder}: wait for it, or choose another --out") from None
     try:

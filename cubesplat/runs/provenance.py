@@ -3,24 +3,20 @@
 import platform
 import resource
 import sys
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 
-from cubesplat.files import source_hash
 from cubesplat.kernels.threads import THREADS
 
 _PACKAGES = ("cubesplat", "numpy", "numba", "scipy", "torch", "gsplat")
 
 
+@cache
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-
-
-def code_hash() -> str:
-    """Of the library's source."""
-    return source_hash(Path(__file__).parents[1])[:16]
 
 
 def hardware(device: str) -> str:

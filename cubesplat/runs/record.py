@@ -11,7 +11,9 @@ from cubesplat.errors import CubeSplatError
 FORMAT_VERSION = 1
 RECORD, TRAJECTORY, MAP = "run.json", "trajectory.txt", "map.ply"
 METRICS, TRAJECTORY_PLOT, COMPARISON = "metrics.json", "trajectory.png", "comparison.png"  # the evaluator's
-RUN_FILES = (RECORD, TRAJECTORY, MAP, METRICS, TRAJECTORY_PLOT, COMPARISON)
+ALIGNED, RING_PICTURE = "aligned.csv", "ring.jpg"  # the evaluator's too
+RUN_FILES = (RECORD, TRAJECTORY, MAP, METRICS, TRAJECTORY_PLOT, COMPARISON, ALIGNED, RING_PICTURE)
+CHECKPOINT, COMMAND_LOG = "checkpoint.bin", "command.log"
 MIN_COVERAGE = 0.9
 
 Status = Literal["ok", "partial", "failed"]
@@ -32,11 +34,17 @@ class Record(Work):
     format_version: int = FORMAT_VERSION
     status: Status
     reason: str | None
-    source: str
+    label: str = ""  # the method's, for tables
+    source: str  # the name of its file or folder
+    source_path: str | None = None  # from the run's folder; None for frames that came through the Python API
+    source_options: dict[str, Any] = {}  # `open_sequence(source, **source_options)` gives the same frames and camera
     frames: int
     keyframes: list[int]
     lost: list[int]
-    faces: list[str]
+    keyframes_only: bool = False  # the method reports no other poses, so its `lost` frames may have been tracked
+    unverified: list[str] = []  # what we cannot vouch for in an outside method's results
+    faces: list[str]  # those that it maps; none for a method that gives poses alone, and so no map file
+    rig_from_camera: list[list[float]] = [[float(row == column) for column in range(4)] for row in range(4)]
     gaussians: int
     seconds: float
     fps: float
@@ -45,6 +53,11 @@ class Record(Work):
     peak_memory_bytes: int
     hardware: str
     versions: dict[str, str]
+
+    @property
+    def tracked(self) -> list[int]:
+        """The frame index of each row of the trajectory."""
+        return sorted(set(range(self.frames)) - set(self.lost))
 
     def did(self, work: Work) -> bool:
         return all(getattr(self, name) == value for name, value in work)

@@ -4,16 +4,28 @@ import numpy as np
 
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
-from cubesplat.runs.method import Method
+from cubesplat.runs.frames import takes_true_ranges
+from cubesplat.runs.method import Method, Program
 from cubesplat.settings import Settings
+
+_warmed: set[tuple[str, str, str]] = set()
 
 
 def warm_up(method: Method, config: Settings, device: str) -> None:
-    camera = Equirect(256, 128)
-    system = method.create(Camera(camera), config.updated({"face_size": 64, **method.quick}), device)
-    rays, waves = camera.rays(), np.random.default_rng(0).normal(0, 9, (3, 12))
+    """Once in a process is enough, and a process forked from it is warm too."""
+    if isinstance(method.create, Program):
+        return
+    config = config.updated({"face_size": 64, "seed": 0, **method.quick})
+    if (key := (method.name, config.model_dump_json(), device)) in _warmed:
+        return
+    lens = Equirect(256, 128)
+    system = method.create(Camera(lens), config, device)
+    rays, waves = lens.rays(), np.random.default_rng(0).normal(0, 9, (3, 12))
     for x in 0.03 * np.arange(7):  # moving inside a patterned unit sphere
         ranges = np.sqrt(1 - x * x * (1 - rays[..., :1] ** 2)) - x * rays[..., :1]
-        levels = 128 + 18 * np.sin((rays * ranges + (x, 0, 0)) @ waves).sum(axis=-1, keepdims=True)
-        system.process(levels.clip(0, 255).astype(np.uint8).repeat(3, axis=-1))
+        phases = ((rays * ranges + (x, 0, 0)) @ waves).astype(np.float32)
+        levels = 128 + 18 * np.sin(phases).sum(axis=-1, keepdims=True)
+        truth = ranges[..., 0].astype(np.float32) if takes_true_ranges(config) else None
+        system.process(levels.clip(0, 255).astype(np.uint8).repeat(3, axis=-1), False, truth)
     system.finish()
+    _warmed.add(key)

@@ -1,0 +1,51 @@
+"""What a system is given of each frame."""
+
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from cubesplat.errors import CubeSplatError
+from cubesplat.runs.job import Job
+from cubesplat.runs.record import is_held_out
+from cubesplat.settings import Settings
+
+
+class Given(NamedTuple):
+    image: np.ndarray
+    held_out: bool
+    ranges: np.ndarray | None
+
+
+def takes_true_ranges(config: Settings) -> bool:
+    return getattr(config, "depth", None) == "ground-truth"
+
+
+class Frames:
+    def __init__(self, job: Job) -> None:
+        self._job, self._ranges = job, None
+        if takes_true_ranges(job.config()):
+            from cubesplat.sequences.truth import open_truth  # nothing else in a run may look for ground truth
+
+            self._ranges = open_truth(job.sequence).ranges
+            if self._ranges is None or self._ranges(0) is None:
+                raise CubeSplatError(f"{job.sequence.source} has no true depth: choose another --depth")
+
+    def starting_at(self, first: int) -> Generator[Given, None, None]:
+        """Each is decoded on a thread while the caller works on the one before."""
+        with ThreadPoolExecutor(1, thread_name_prefix="decoding") as thread:
+            ahead = None
+            for index in range(first, len(self._job.sequence)):
+                given = ahead.result() if ahead else self._read(index)
+                if index + 1 < len(self._job.sequence):
+                    ahead = thread.submit(self._read, index + 1)
+                yield given
+
+    def _read(self, index: int) -> Given:
+        image, held_out = self._job.sequence.read(index), is_held_out(index, self._job.hold_out)
+        if self._ranges is None or held_out:
+            return Given(image, held_out, None)
+        if (ranges := self._ranges(index)) is None:
+            raise CubeSplatError(f"frame {index} of {self._job.sequence.source} has no true depth: use another --depth")
+        return Given(image, held_out, ranges)
