@@ -9,6 +9,7 @@ from synpano.settings import Settings
 # Bytes and seconds for each pixel of a frame, as measured on the built-in scenes.
 _BYTES = {"basic": 4.5, "normals": 0.7, "flow": 8.0, "degraded": 1.2, "noise": 0.5}
 _SECONDS = {"basic": 0.3e-6, "traced": 1.3e-6, "flow": 1.3e-6, "degraded": 0.25e-6, "blur": 0.15e-6}
+_SECONDS |= {"mount": 1e-6, "passers": 0.5e-6}
 _CLOUD_BYTES = 4.0  # for each pixel of the frames that it is fused from
 
 

@@ -12,6 +12,7 @@ from cubesplat.errors import CubeSplatError
 from cubesplat.files import atomic
 
 VISIBLE, OUT_OF_VIEW, HIDDEN = 0, 128, 255  # what becomes of a pixel's point in the next frame
+PASSER, MOUNT = 128, 255  # what covers the scene at a pixel
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Frame:
     flow: np.ndarray | None = None  # [H, W, 2] float32 columns and rows to the same point in the next frame
     occlusion: np.ndarray | None = None  # [H, W] uint8: VISIBLE, OUT_OF_VIEW or HIDDEN
     clean: np.ndarray | None = None  # `colour` before it was degraded
+    cover: np.ndarray | None = None  # [H, W] uint8: PASSER or MOUNT where `colour` shows one, else 0
 
     @property
     def undegraded(self) -> np.ndarray:
@@ -40,6 +42,7 @@ _FILES = {
     "flow": "flow/{}.flo",
     "occlusion": "occlusion/{}.png",
     "clean": "clean/{}.png",
+    "cover": "cover/{}.png",
 }
 _FLO_TAG = b"PIEH"
 _NORMAL_ZERO, _NORMAL_UNIT = 32768, 32767  # 16-bit levels

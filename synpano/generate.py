@@ -3,12 +3,14 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.scaramuzza import write_calibration
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import atomic, sole_writer, write_text
@@ -20,11 +22,13 @@ from synpano.contact_sheet import ROWS, write_contact_sheet
 from synpano.estimates import Estimate, amount_of_disk, estimate_for
 from synpano.folder import SequenceFolder
 from synpano.frame import frame_file, read_frame, write_frame
-from synpano.options import resolve
-from synpano.record import Record, request_record, scene_record
+from synpano.options import resolve, with_degradations
+from synpano.record import Record, path_of, request_record, scene_record
 from synpano.sensor import Sensor
+from synpano.sequence import load
 from synpano.session import blender_session
-from synpano.settings import FRAME_RATE, Settings
+from synpano.settings import DEGRADATIONS, FRAME_RATE, Settings
+from synpano.tracer import Tracer
 
 OnNote = Callable[[str], None]
 
@@ -54,6 +58,36 @@ def render(
         record = request_record(settings)
         with sole_writer(out):
             _generate(settings, record, out, SequenceFolder(out, overwrite), on_frame, on_note)
+    return out
+
+
+def degraded_copy(
+    sequence: str | Path, out: str | Path, *, overwrite: bool = False, on_frame: OnFrame = _ignore, **degradations: Any
+) -> Path:
+    """What `render` would make with other degradations, from the clean frames of a sequence and without Blender."""
+    out = Path(out)
+    with _plain_errors():
+        source = load(sequence)
+        if not isinstance(source.camera, Equirect):
+            raise CubeSplatError(f"{sequence} is seen through a lens: render it again with the degradations")
+        if out.resolve() == source.folder.resolve():
+            raise CubeSplatError(f"{out} is the sequence to copy: choose another --out")
+        settings = with_degradations(Settings(**source.record["settings"]), **degradations)
+        record = {name: value for name, value in source.record.items() if name != "checksums"}
+        record["settings"] = record["settings"] | {name: getattr(settings, name) for name in DEGRADATIONS}
+        with sole_writer(out):
+            folder, sensor = SequenceFolder(out, overwrite), Sensor(settings, path_of(record), record["indoor"])
+            folder.check(record)
+            if not folder.holds(record):
+                _affordable(estimate_for(settings, len(folder.missing(record))), out)
+                for index in folder.begin(record):
+                    on_frame(index, settings.frames)
+                    frame = source[index]
+                    frame = replace(frame, colour=frame.undegraded, clean=None, cover=None)
+                    write_frame(out, index, sensor.degraded(index, frame, frame))
+                _write_whole(out, record, sensor)
+                folder.finish(record)
+    on_frame(settings.frames, settings.frames)
     return out
 
 
@@ -112,13 +146,14 @@ def _generate(
         record |= scene_record(survey, path, blender.device)
         if folder.holds(record):
             return on_frame(total, total)
-        missing, sensor = folder.begin(record), Sensor(settings, survey, path)
+        missing, sensor = folder.begin(record), Sensor(settings, path, survey.indoor)
+        tracer = Tracer(sensor, survey)
         if kept := total - len(missing):
             on_frame(kept, total)
         for done, (index, panorama) in enumerate(blender.render(sensor.world_from_panorama, missing), kept + 1):
-            write_frame(out, index, sensor.capture(index, panorama))
+            write_frame(out, index, sensor.degraded(index, panorama, tracer.frame(index, panorama)))
             on_frame(done, total)
-    _write_whole(out, settings, record, sensor, path)
+    _write_whole(out, record, sensor)
     return folder.finish(record)
 
 
@@ -131,9 +166,9 @@ def _affordable(cost: Estimate, out: Path) -> str:
     return str(cost)
 
 
-def _write_whole(out: Path, settings: Settings, record: Record, sensor: Sensor, path: paths.CameraPath) -> None:
+def _write_whole(out: Path, record: Record, sensor: Sensor) -> None:
     """The files that describe the whole sequence. The frame list is last: it makes readers accept the folder."""
-    total, poses = settings.frames, sensor.world_from_camera
+    settings, total, poses = sensor.settings, sensor.settings.frames, sensor.world_from_camera
     timestamps, shown = np.arange(total) / FRAME_RATE, range(0, total, -(-total // ROWS))
     write_cloud(out / layout.CLOUD, out, settings.camera, poses, settings.degraded)
     frames = ((index, read_frame(out, index, layout.frame_layers(record, index))) for index in shown)
@@ -143,7 +178,7 @@ def _write_whole(out: Path, settings: Settings, record: Record, sensor: Sensor, 
         with atomic(out / layout.MASK) as draft:
             Image.fromarray(sensor.mask).convert("L").save(draft)
     if settings.imu:
-        tables = imu.simulate(path, total, sensor.panorama_from_camera, settings.imu_noise, settings.seed)
+        tables = imu.simulate(sensor.path, total, sensor.panorama_from_camera, settings.imu_noise, settings.seed)
         imu.write_imu(out / layout.IMU, out / layout.IMU_TRUTH, *tables)
     if settings.exposure_drift:
         _write_column(out / layout.EXPOSURE, timestamps, "gain", [f"{gain:.9f}" for gain in sensor.gains])

@@ -2,6 +2,7 @@
 
 from synpano.frame import BASIC_LAYERS, frame_file
 from synpano.record import Record
+from synpano.settings import DEGRADATIONS
 
 RECORD, UNFINISHED = "sequence.json", "unfinished.json"
 FRAME_LIST, POSES, CLOUD, CONTACT_SHEET = "rgb.txt", "groundtruth.txt", "cloud.ply", "contact.jpg"
@@ -12,8 +13,8 @@ def frame_layers(record: Record, index: int) -> list[str]:
     """The fields of Frame that are stored."""
     asked = record["settings"].get
     flow = asked("flow") and index + 1 < asked("frames")
-    degraded = asked("noise") or asked("blur") or asked("exposure_drift")
-    extras = {"normals": asked("normals"), "flow": flow, "occlusion": flow, "clean": degraded}
+    degraded, covered = any(map(asked, DEGRADATIONS)), asked("mount") or asked("passers")
+    extras = {"normals": asked("normals"), "flow": flow, "occlusion": flow, "clean": degraded, "cover": covered}
     return [*BASIC_LAYERS, *(layer for layer, present in extras.items() if present)]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,9 +38,7 @@ def resolve(
     flow: bool = False,
     imu: bool = False,
     imu_noise: float | None = None,
-    noise: float = 0,
-    blur: float = 0,
-    exposure_drift: float = 0,
+    **degradations: Any,
 ) -> Settings:
     _check_choice("size", size, SIZES)
     _check_choice("renderer", renderer, RENDERERS)
@@ -57,7 +56,7 @@ def resolve(
             f"the fast renderer takes panoramas up to {_WIDEST_FAST} wide, and this one is {width}: "
             "pass --renderer path-traced or a smaller --width"
         )
-    return Settings(
+    plain = Settings(
         scene=scene,
         trajectory=trajectory,
         seed=_whole("seed", seed, SEEDS),
@@ -71,9 +70,26 @@ def resolve(
         flow=bool(flow),
         imu=bool(imu) or imu_noise is not None,
         imu_noise=_amount("IMU noise", Settings.imu_noise if imu_noise is None else imu_noise, 100),
+    )
+    return with_degradations(plain, **degradations)
+
+
+def with_degradations(
+    settings: Settings,
+    *,
+    noise: float = 0,
+    blur: float = 0,
+    exposure_drift: float = 0,
+    mount: bool = False,
+    passers: float = 0,
+) -> Settings:
+    return replace(
+        settings,
         noise=_amount("noise", noise, 50),
         blur=_amount("blur", blur, 1),
         exposure_drift=_amount("exposure drift", exposure_drift, 4),
+        mount=bool(mount),
+        passers=_amount("passers", passers, 5),
     )
 
 

@@ -14,7 +14,7 @@ from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.files import sha256, source_hash
 from synpano.imu import imu_record
-from synpano.paths import KINDS, CameraPath
+from synpano.paths import KINDS, CameraPath, Keypose
 from synpano.paths.survey import Survey
 from synpano.session import blender_version
 from synpano.settings import FRAME_RATE, FRAMES, Camera, Settings
@@ -71,6 +71,11 @@ def scene_record(survey: Survey, path: CameraPath, device: str) -> Record:
     }
 
 
+def path_of(record: Record) -> CameraPath:
+    keys = [{name: np.array(value) for name, value in key.items()} for key in record["keyposes"]]
+    return CameraPath(tuple(Keypose(float(key.pop("frame")), **key) for key in keys))
+
+
 def read_record(path: Path) -> Record | None:
     """None unless the file is one that the generator wrote."""
     try:
@@ -96,8 +101,8 @@ def difference(stored: Record, wanted: Record) -> str | None:
     if stored["camera"] != wanted["camera"] and "poly" in stored["camera"] | wanted["camera"]:
         return "another camera or calibration"
     for name, value in wanted["settings"].items():
-        if stored["settings"].get(name) != value:
-            return f"{name} {stored['settings'].get(name)}, not {value}"
+        if (stored["settings"].get(name) or 0) != (value or 0):  # a setting that is not recorded was off
+            return f"{name} {stored['settings'].get(name, 'off')}, not {value}"
     for role, digest in wanted["inputs"].items():
         if stored.get("inputs", {}).get(role) != digest:
             return f"{wanted['settings'][role]} has changed"

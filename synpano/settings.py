@@ -9,6 +9,7 @@ Camera = Equirect | Scaramuzza
 
 FRAME_RATE = 30
 WIDTHS, FRAMES, SEEDS = (32, 8192), (2, 5000), (0, 2**31 - 1)
+DEGRADATIONS = ("noise", "blur", "exposure_drift", "mount", "passers")
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,12 @@ class Settings:
     noise: float = 0.0  # 8-bit levels at mid-grey
     blur: float = 0.0  # the share of a frame's time for which the shutter is open
     exposure_drift: float = 0.0  # stops
+    mount: bool = False  # a housing, a pole and an operator are fixed to the camera
+    passers: float = 0.0  # people and cars that pass the camera each second
 
     @property
     def degraded(self) -> bool:
-        return bool(self.noise or self.blur or self.exposure_drift)
+        return any(getattr(self, name) for name in DEGRADATIONS)
 
     @property
     def camera(self) -> Camera:

@@ -15,6 +15,7 @@ from synpano.sequence import GeneratedSequence
 _CONTENT = {
     frame_file("colour", 0): "8-bit sRGB frames",
     frame_file("clean", 0): "the frames before they were degraded",
+    frame_file("cover", 0): "128 where a passer hides the scene, 255 where the camera's mount does",
     frame_file("range", 0): "float32 range in metres",
     frame_file("semantic", 0): "8-bit class ids",
     frame_file("instance", 0): "16-bit object ids",
@@ -47,8 +48,9 @@ def data_card(sequence: GeneratedSequence, name: str, report: Report, license: s
         "Made by": f"CubeSplat {versions['cubesplat']} with Blender {versions['blender']}",
         "Licence": license or "not stated",
     }
+    moving = "the truth leaves out the passers" if record["settings"].get("passers") else "nothing in the scene moves"
     limits = [
-        "The frames are synthetic and nothing in the scene moves. Labels come from the scene's objects.",
+        f"The frames are synthetic and {moving}. Labels come from the scene's objects.",
         *(["The scene came from a file, whose own terms also apply."] if "scene" in inputs else []),
         *record.get("notes", []),
     ]
