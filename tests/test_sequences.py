@@ -4,7 +4,7 @@ from PIL import Image
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.geometry import exp
-from cubesplat.sequences.images import read_panorama
+from cubesplat.sequences.images import read_image
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 
@@ -88,17 +88,17 @@ def test_loose_images_sort_as_numbers(tmp_path, names):
 @pytest.mark.parametrize(("mode", "level"), [("L", 200), ("I;16", 200 * 257), ("RGBA", (200, 200, 200, 255))])
 def test_grey_deep_and_alpha_images_become_rgb(tmp_path, mode, level):
     save(tmp_path / "a.png", mode=mode, level=level)
-    assert np.array_equal(read_panorama(tmp_path / "a.png"), np.full((64, 128, 3), 200))
+    assert np.array_equal(read_image(tmp_path / "a.png"), np.full((64, 128, 3), 200))
 
 
 @pytest.mark.parametrize(
-    ("size", "message"), [((640, 480), "not 2:1"), ((12400, 6200), "resize"), ((64, 32), "resize")]
+    ("size", "message"), [((12400, 6200), "resize"), ((64, 32), "resize")]
 )
 def test_wrong_sizes_are_refused_from_the_header(tmp_path, size, message):
     save(tmp_path / "a.png", *size, mode="1")
     (tmp_path / "a.png").write_bytes((tmp_path / "a.png").read_bytes()[:50])
     with pytest.raises(CubeSplatError, match=message):
-        read_panorama(tmp_path / "a.png")
+        read_image(tmp_path / "a.png")
 
 
 def test_mixed_frame_sizes_are_named(tmp_path):

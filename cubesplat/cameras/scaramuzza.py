@@ -100,6 +100,8 @@ PALVIO = Scaramuzza(1280, 960, (-244.5239, 0.0, 1.748610e-3, -1.757770e-6, 4.475
 
 def read_calibration(path: Path) -> Scaramuzza:
     """Neither form states the field, so it is a PAL's."""
+    if not path.is_file():
+        raise CubeSplatError(f"there is no calibration file {path}: check its path")
     if path.stat().st_size > MAX_BYTES:
         raise CubeSplatError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB: give the calibration file itself")
     return _read_camodocal(path) if path.suffix.lower() in (".yaml", ".yml") else _read_ocamcalib(path)

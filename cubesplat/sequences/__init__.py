@@ -1,1 +1,1 @@
-"""Sequences on disk: frame lists, images and trajectories."""
+"""Sources on disk: frames from folders, videos and bags, their cameras and masks, and ground truth."""

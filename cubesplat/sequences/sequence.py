@@ -1,97 +1,133 @@
-"""A sequence of frames: the TUM layout, or a bare folder of images."""
+"""A sequence: the chosen frames of a folder, a video or a ROS bag, and the camera that took them."""
 
 import hashlib
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from natsort import natsorted, ns
 
 from cubesplat.cameras.camera import Camera
-from cubesplat.cameras.equirect import Equirect
+from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import sha256
-from cubesplat.sequences.images import SUFFIXES, read_panorama
-from cubesplat.sequences.rows import read_rows
+from cubesplat.sequences.folders import ImageFiles, open_folder
+from cubesplat.sequences.folders import find_file as find_file
+from cubesplat.sequences.frames import Frames
+from cubesplat.sequences.masks import read_mask
+from cubesplat.sequences.optics import BUILT_IN, STITCH, find_lens
+
+VIDEOS, BAG = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"), ".bag"
+_UNSTITCHED = (".360", ".insp", ".insv", ".lrv", ".osv")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sequence:
-    """Frames alone: ground truth is for the evaluator to find."""
+    """Frames alone: ground truth is for the evaluator to find. An index counts the chosen frames from 0."""
 
-    folder: Path
-    timestamps: tuple[float, ...]
-    paths: tuple[Path, ...]
+    source: Path
+    options: dict[str, Any]  # JSON values with which `open_sequence` opens it again, from any working folder
+    camera: Camera
+    frames: Frames  # all that the source has
+    indices: range  # of the chosen ones among them
 
     def __len__(self) -> int:
-        return len(self.paths)
+        return len(self.indices)
+
+    @property
+    def folder(self) -> Path:
+        return self.source
+
+    @property
+    def name(self) -> str:
+        return self.source.resolve().name if self.source.is_dir() else self.source.stem
 
     @cached_property
-    def camera(self) -> Camera:
-        height, width, _ = read_panorama(self.paths[0]).shape
-        return Camera(Equirect(width, height))
+    def timestamps(self) -> tuple[float, ...]:
+        """Seconds, or a frame's number in the source where that has no times."""
+        return tuple(self.frames.timestamps[index] for index in self.indices)
+
+    @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        """The frames' files. A video or a bag has none."""
+        return tuple(self.frames.paths[index] for index in self.indices) if isinstance(self.frames, ImageFiles) else ()
 
     @cached_property
     def content_hash(self) -> str:
-        """Of the frames and their times, wherever they are stored."""
-        rows = (f"{time:.9f} {sha256(path)}\n" for time, path in zip(self.timestamps, self.paths, strict=True))
-        return hashlib.sha256("".join(rows).encode()).hexdigest()
+        """Of the frames, their times, the lens and the mask, wherever they are stored."""
+        rows = zip(self.timestamps, self.frames.digests(self.indices), strict=True)
+        content = hashlib.sha256("".join(f"{time:.9f} {digest}\n" for time, digest in rows).encode())
+        if isinstance(lens := self.camera.lens, Scaramuzza):
+            content.update(np.hstack([lens.poly, lens.centre, *lens.stretch, lens.field]).astype("<f8").tobytes())
+        if self.camera.mask is not None:
+            content.update(np.packbits(self.camera.mask).tobytes())
+        return content.hexdigest()
 
     def read(self, index: int) -> np.ndarray:
-        image = read_panorama(self.paths[index])
+        """uint8 RGB [H, W, 3]. A video is quick to read in rising order."""
+        image = self.frames.read(self.indices[index])
         if image.shape[:2] != (self.camera.height, self.camera.width):
             raise CubeSplatError(
-                f"{self.paths[index]} is {image.shape[1]}×{image.shape[0]}, but the first frame is "
-                f"{self.camera.width}×{self.camera.height}: all frames must have one size"
+                f"{self.frames.describe(self.indices[index])} is {image.shape[1]}×{image.shape[0]}, but the first "
+                f"frame is {self.camera.width}×{self.camera.height}: all frames must have one size"
             )
         return image
 
 
-def find_file(folder: Path, name: str) -> Path | None:
-    """`name` in any letter case."""
-    return min((path for path in folder.iterdir() if path.name.lower() == name), default=None)
+def open_sequence(
+    source: Path | str,
+    calibration: Path | str | None = None,
+    mask: Path | str | None = None,
+    field: Iterable[float] | None = None,
+    start: int = 0,
+    stop: int | None = None,
+    stride: int = 1,
+) -> Sequence:
+    """Every `stride`th frame from `start` up to, but not including, `stop`.
+
+    `calibration` is a Scaramuzza file or "palvio", and `field` the least and most degrees that the lens sees from its
+    axis. `mask` is a picture that is white on the pixels to keep.
+    """
+    if start < 0 or stride < 1 or (stop is not None and stop <= start):
+        raise CubeSplatError("--start must be 0 or more, --stop more than --start, and --stride 1 or more")
+    source, mask = Path(source), None if mask is None else Path(mask).resolve()
+    frames, known_calibration = _open_frames(source, mask)
+    calibration = calibration or known_calibration
+    if calibration is not None:
+        calibration = BUILT_IN if str(calibration) == BUILT_IN else str(Path(calibration).resolve())
+    indices = range(len(frames.timestamps))[start:stop:stride]
+    if not indices:
+        raise CubeSplatError(f"{source} has {len(frames.timestamps)} frames, counted from 0: lower --start {start}")
+    lens = find_lens(source, frames, indices, calibration, field)
+    options = {
+        "calibration": calibration,
+        "mask": mask and str(mask),
+        "field": list(lens.field) if isinstance(lens, Scaramuzza) else None,
+        "start": start,
+        "stop": stop,
+        "stride": stride if stride > 1 else None,
+    }
+    camera = Camera(lens, read_mask(mask, lens) if mask else None)
+    return Sequence(source, {name: value for name, value in options.items() if value}, camera, frames, indices)
 
 
-def open_sequence(folder: Path) -> Sequence:
-    if not folder.is_dir():
-        problem = "is not a folder" if folder.exists() else "does not exist"
-        raise CubeSplatError(f"{folder} {problem}: give a folder of panoramas, or one with an rgb.txt")
-    if (folder / "unfinished.json").exists():
-        raise CubeSplatError(f"{folder} is only partly rendered: run the same 'cubesplat synpano render' to finish it")
-    frame_list = find_file(folder, "rgb.txt")
-    frames = _listed_frames(frame_list) if frame_list else _loose_frames(folder)
-    timestamps = tuple(sorted(frames))
-    return Sequence(folder, timestamps, tuple(frames[time] for time in timestamps))
+def _open_frames(source: Path, mask: Path | None) -> tuple[Frames, str | None]:
+    """The frames, and the calibration that this kind of source is known to have. PyAV and rosbags load slowly."""
+    suffix = source.suffix.lower()
+    if source.is_dir():
+        return open_folder(source, mask), None
+    if not source.is_file():
+        raise CubeSplatError(f"{source} does not exist: give a folder of frames, a video or a ROS bag")
+    if suffix in VIDEOS:
+        from cubesplat.sequences.video import Video
 
+        return Video(source), None
+    if suffix == BAG:
+        from cubesplat.sequences.bag import Bag
 
-def _listed_frames(frame_list: Path) -> dict[float, Path]:
-    frames: dict[float, Path] = {}
-    for row in read_rows(frame_list, "timestamp filename"):
-        fields = row.fields(at_most=2)
-        if len(fields) < 2:
-            raise row.error("expected 'timestamp filename'")
-        time, path = row.number(fields[0]), frame_list.parent / fields[1].replace("\\", "/")
-        if time in frames:
-            raise row.error(f"the timestamp {fields[0]} is repeated: each frame needs its own")
-        if not path.is_file():
-            raise row.error(f"there is no file '{fields[1]}': mend or delete the row")
-        frames[time] = path
-    if not frames:
-        raise CubeSplatError(f"{frame_list} lists no frames: it needs rows of 'timestamp filename'")
-    return frames
-
-
-def _loose_frames(folder: Path) -> dict[float, Path]:
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
-    if not paths:
-        raise CubeSplatError(
-            f"{folder} holds no rgb.txt and no PNG, JPEG, TIFF or WebP images: give the frames' folder"
-        )
-    if len({path.stem for path in paths}) < len(paths):
-        raise CubeSplatError(f"{folder} holds frames that differ only in their suffix: keep one of each")
-    # In 12.25.png the dot is a decimal point; in shot.25.png it is not.
-    numbers = ns.FLOAT if all(re.fullmatch(r"\d+\.?\d*", path.stem) for path in paths) else ns.INT
-    ordered = natsorted(sorted(paths), key=lambda path: path.stem, alg=ns.IGNORECASE | numbers)
-    return {float(index): path for index, path in enumerate(ordered)}
+        bag = Bag(source)
+        return bag, BUILT_IN if bag.is_palvio else None
+    if suffix in _UNSTITCHED:
+        raise CubeSplatError(f"{source} is a camera's unstitched recording: {STITCH}")
+    raise CubeSplatError(f"{source} is not a folder: give a folder of frames, a video ({', '.join(VIDEOS)}) or a {BAG}")
