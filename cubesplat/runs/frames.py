@@ -9,6 +9,7 @@ import numpy as np
 from cubesplat.errors import CubeSplatError
 from cubesplat.runs.job import Job
 from cubesplat.runs.record import is_held_out
+from cubesplat.sequences.truth import open_truth
 from cubesplat.settings import Settings
 
 
@@ -26,10 +27,8 @@ class Frames:
     def __init__(self, job: Job) -> None:
         self._job, self._ranges = job, None
         if takes_true_ranges(job.config()):
-            from cubesplat.sequences.truth import open_truth  # nothing else in a run may look for ground truth
-
-            self._ranges = open_truth(job.sequence).ranges
-            if self._ranges is None or self._ranges(0) is None:
+            self._ranges = open_truth(job.sequence).ranges  # nothing else in a run may look for ground truth
+            if self._ranges is None:
                 raise CubeSplatError(f"{job.sequence.source} has no true depth: choose another --depth")
 
     def starting_at(self, first: int) -> Generator[Given, None, None]:
@@ -44,8 +43,4 @@ class Frames:
 
     def _read(self, index: int) -> Given:
         image, held_out = self._job.sequence.read(index), is_held_out(index, self._job.hold_out)
-        if self._ranges is None or held_out:
-            return Given(image, held_out, None)
-        if (ranges := self._ranges(index)) is None:
-            raise CubeSplatError(f"frame {index} of {self._job.sequence.source} has no true depth: use another --depth")
-        return Given(image, held_out, ranges)
+        return Given(image, held_out, None if self._ranges is None or held_out else self._ranges(index))

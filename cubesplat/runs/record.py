@@ -59,6 +59,11 @@ class Record(Work):
         """The frame index of each row of the trajectory."""
         return sorted(set(range(self.frames)) - set(self.lost))
 
+    def summary(self) -> str:
+        poses = "keyframe poses" if self.keyframes_only else f"of {self.frames} frames tracked"
+        mapped = [f"{len(self.keyframes)} keyframes", f"{self.gaussians:,} Gaussians"] if self.faces else []
+        return ", ".join([self.status, f"{len(self.tracked)} {poses}", *mapped, f"{self.fps:.2f} FPS"])
+
     def did(self, work: Work) -> bool:
         return all(getattr(self, name) == value for name, value in work)
 

@@ -34,12 +34,12 @@ def run(
     """
     sequence, create = job.sequence, job.method.create
     work, config, frames = job.work(), job.config(), Frames(job)
-    source = (getattr(sequence, "source", None) or sequence.folder).resolve()
+    source = sequence.source.resolve()
     if out.resolve() == source:
         raise CubeSplatError(f"{out} is the sequence itself: choose another --out")
 
     def save(outcome: Outcome) -> Record:
-        origin = Origin(source.name, os.path.relpath(source, out.resolve()), getattr(sequence, "options", {}))
+        origin = Origin(source.name, os.path.relpath(source, out.resolve()), dict(sequence.options))
         return save_run(out, job.method.label, work, outcome, sequence.camera, sequence.timestamps, origin)
 
     with sole_writer(out):
@@ -52,8 +52,9 @@ def run(
 
         if isinstance(create, Program):
             held_out = [index for index in range(len(sequence)) if is_held_out(index, job.hold_out)]
-            outcome = create.run(sequence, held_out, config, out / COMMAND_LOG, on_frame)
             with stop.listening():
+                with stop.breakable(at_once=True):  # a program has no work so far to keep
+                    outcome = create.run(sequence, held_out, config, out / COMMAND_LOG, on_frame)
                 return save(outcome)
 
         warm_up(job.method, config, job.device)

@@ -12,7 +12,7 @@ ECHO_SECONDS = 1.0  # one Ctrl-C can arrive twice, from the terminal and from a 
 class Stop:
     def __init__(self) -> None:
         self._asked_at: float | None = None
-        self._breakable = False
+        self._breakable = self._at_once = False
 
     @property
     def asked(self) -> bool:
@@ -30,17 +30,17 @@ class Stop:
                 signal.signal(number, handler)
 
     @contextmanager
-    def breakable(self) -> Iterator[None]:
-        """Here a second signal raises KeyboardInterrupt, for whoever will not wait for the end of the frame."""
-        self._breakable = True
+    def breakable(self, at_once: bool = False) -> Iterator[None]:
+        """Here a second signal raises KeyboardInterrupt, for whoever will not wait; with `at_once`, the first does."""
+        self._breakable, self._at_once = True, at_once
         try:
             yield
         finally:
             self._breakable = False
 
     def _handle(self, *_: object) -> None:
-        if self._asked_at is None:
-            self._asked_at = time.monotonic()
-        elif self._breakable and time.monotonic() - self._asked_at > ECHO_SECONDS:
+        now = time.monotonic()
+        self._asked_at = self._asked_at or now
+        if self._breakable and (self._at_once or now - self._asked_at > ECHO_SECONDS):
             self._breakable = False
             raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""Methods that are other programs, each defined by a TOML file."""
