@@ -9,6 +9,12 @@ from cubesplat.splatting.devices import why_not_cuda
 from tests import room
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_state(tmp_path_factory):
+    """The key that signs checkpoints is kept there."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def cubesplat():
     """Call the command line in this process. A traceback fails the test."""

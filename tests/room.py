@@ -7,9 +7,10 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.geometry import exp, invert
+from cubesplat.geometry import exp, invert, transform_points
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from cubesplat.slam.frame import Frame
+from cubesplat.slam.similarity import fit_similarity
 
 HALF_SIZE = np.array([2.5, 1.3, 3.0])
 SKY = (150, 190, 250)
@@ -72,3 +73,9 @@ def write_sequence(folder, frames, width=512):
     (folder / "rgb.txt").write_text("".join(f"{time:.6f} rgb/{i}.png\n" for i, time in enumerate(times)))
     write_trajectory(folder / "groundtruth.txt", Trajectory(times, poses))
     return folder
+
+
+def ate(estimate, truth):
+    """Of world_from_camera by frame index, after Sim(3) alignment."""
+    source, target = np.array([pose[:3, 3] for pose in estimate.values()]), truth[list(estimate), :3, 3]
+    return np.sqrt(np.square(transform_points(fit_similarity(source, target), source) - target).sum(axis=1).mean())

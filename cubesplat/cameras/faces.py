@@ -6,7 +6,7 @@ import numpy as np
 from cubesplat.cameras.rig import Rig
 from cubesplat.kernels import simd
 from cubesplat.kernels.jit import kernel
-from cubesplat.kernels.lookup import look_up
+from cubesplat.kernels.lookup import look_up, pack
 from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import share, tasks
 from cubesplat.kernels.vectors import rotate
@@ -22,6 +22,23 @@ def shrink(faces: np.ndarray, size: int) -> np.ndarray:
     if size >= faces.shape[1]:
         return faces
     return np.stack([cv2.resize(face, (size, size), interpolation=cv2.INTER_AREA) for face in faces])
+
+
+def valid_at(valid: np.ndarray | None, size: int) -> np.ndarray | np.bool_:
+    """A mask [K, S, S] at a smaller size, where only wholly valid pixels count. With no mask, all do."""
+    return np.True_ if valid is None else shrink(valid * np.uint8(255), size) == 255
+
+
+def inner(valid: np.ndarray | None, face: int, margin: int) -> np.ndarray | np.bool_:
+    """The pixels of one face that are further than `margin` from any masked one."""
+    if valid is None:
+        return np.True_
+    return cv2.erode(valid[face].view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool)
+
+
+def packed_grey(faces: np.ndarray, valid: np.ndarray | None, size: int) -> np.ndarray:
+    """RGB faces, ready for `turn` and `look_up` at `size`."""
+    return pack(shrink(grey(faces), size), valid_at(None if valid is None else valid[: len(faces)], size))
 
 
 def turn(packed: np.ndarray, rig: Rig, old_from_new: np.ndarray) -> np.ndarray:

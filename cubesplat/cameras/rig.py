@@ -36,6 +36,11 @@ class Rig:
     def __len__(self) -> int:
         return len(self.face_from_camera)
 
+    @property
+    def whole(self) -> bool:
+        """Whether it covers the sphere. Its pixels then weigh by solid angle, so that no direction counts for more."""
+        return len(self) == len(CUBE)
+
     def resized(self, size: int) -> "Rig":
         return Rig(self.face_from_camera, size)
 
@@ -55,6 +60,11 @@ class Rig:
         """The inverse of `bearings`. A ray may fall outside its face; one behind it falls far outside."""
         local = np.einsum("nij,nj->ni", self.face_from_camera[faces, :3, :3], rays)
         return (local[:, :2] / np.maximum(local[:, 2:], 1e-3) + 1) * (self.size / 2)
+
+    def locate(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The face [N] that looks most nearly along each ray [N, 3], and the image point [N, 2] on it."""
+        faces = (rays @ self.face_from_camera[:, 2, :3].T).argmax(axis=1)
+        return faces, self.project(faces, rays)
 
     @cached_property
     def face_rays(self) -> np.ndarray:

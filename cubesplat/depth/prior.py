@@ -12,6 +12,20 @@ SKY_RANGE = 500.0  # where the map keeps infinity; the first view's nearer quart
 class PosedFaces(Protocol):
     faces: np.ndarray  # uint8 RGB [K, S, S, 3]
     camera_from_world: np.ndarray  # [4, 4]
+    valid: np.ndarray | None  # bool [K, S, S]
+    true_inverse_range: np.ndarray | None
+
+
+class Landmarks(NamedTuple):
+    """The map's sparse points that a frame shows, in that frame."""
+
+    bearings: np.ndarray  # [N, 3]
+    inverse_ranges: np.ndarray  # [N]
+
+    def moved(self, new_from_old: np.ndarray) -> "Landmarks":
+        rays = self.bearings @ new_from_old[:3, :3].T + self.inverse_ranges[:, None] * new_from_old[:3, 3]
+        lengths = np.linalg.norm(rays, axis=1)
+        return Landmarks(rays / lengths[:, None], self.inverse_ranges / lengths)
 
 
 class Depth(NamedTuple):
@@ -25,5 +39,5 @@ class Depth(NamedTuple):
 
 
 class DepthPrior(Protocol):
-    def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float) -> Depth:
+    def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks) -> Depth:
         """`distance` is the range of the nearer part of the scene."""

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from cubesplat.cameras.faces import grey, shrink, turn
+from cubesplat.cameras.faces import grey, packed_grey, shrink, turn, valid_at
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth import sweep
-from cubesplat.depth.prior import Depth, PosedFaces
+from cubesplat.depth.prior import Depth, Landmarks, PosedFaces
 from cubesplat.depth.sky import find_sky
 from cubesplat.geometry import baseline, invert
-from cubesplat.kernels.lookup import pack
 from cubesplat.kernels.threads import each
 
 MAX_SIZE = 256
@@ -46,11 +45,17 @@ class Stereo:
         self._rays = self._rig.face_rays.astype(np.float32)
         self._volumes = np.empty((len(rig), 2, size, size, sweep.HYPOTHESES), np.float32)
 
-    def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float) -> Depth:
+    def __reduce__(self) -> tuple[type, tuple[Rig]]:
+        return Stereo, (self._rig,)  # without the volumes
+
+    def __call__(
+        self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks | None = None
+    ) -> Depth:
         size, sources = self._rig.size, choose_sources(keyframe, others, distance)
         colour = shrink(keyframe.faces[: len(self._rig)], size)
         reference = grey(colour).astype(np.float32)
-        packed = np.stack(each(lambda source: pack(shrink(grey(source.faces), size)), sources))
+        valid = np.broadcast_to(valid_at(keyframe.valid, size), (len(keyframe.faces), size, size))
+        packed = np.stack(each(lambda source: packed_grey(source.faces, source.valid, size), sources))
         motions = np.array([source.camera_from_world for source in sources]) @ invert(keyframe.camera_from_world)
         at_infinity = np.stack([turn(packed[i], self._rig, motions[i, :3, :3]) for i in range(min(2, len(sources)))])
         hypotheses = _inverse_range(np.arange(sweep.HYPOTHESES), distance).astype(np.float32)
@@ -58,13 +63,15 @@ class Stereo:
         def solve(face: int) -> tuple[np.ndarray, np.ndarray]:
             image, (scratch, costs) = reference[face], self._volumes[face]
             from_face = (motions @ invert(self._rig.face_from_camera[face])).astype(np.float32)
-            sweep.match(image, self._rays, packed, from_face, hypotheses, scratch)
+            sweep.match(
+                np.where(valid[face], image, np.float32(-1)), self._rays, packed, from_face, hypotheses, scratch
+            )
             sweep.smooth(scratch, costs)
             sweep.aggregate(costs, image, scratch)
             winner, cost, lead = result = np.empty((3, size, size), np.float32)
             sweep.choose(costs, scratch, result)
             winner, measured = cv2.medianBlur(winner, 5), (cost < MAX_COST) & (lead > MIN_LEAD)
             sky = find_sky(colour[face], image, at_infinity[:, face])
-            return np.where(sky | (winner < 0.5), 0, _inverse_range(winner, distance)), measured & ~sky
+            return np.where(sky | (winner < 0.5), 0, _inverse_range(winner, distance)), measured & ~sky & valid[face]
 
         return Depth(*map(np.stack, zip(*each(solve, range(len(reference))), strict=True)))

@@ -11,6 +11,7 @@ from cubesplat.kernels.vectors import rotate, translation
 HYPOTHESES = 64
 # Costs are grey levels out of 255.
 CAP = 15.0  # the most that an occluded source can cost
+UNSEEN = 4.0  # where a source is masked or has no face: about what a true match costs, and less than a false one
 NEARNESS_COST = 0.01  # a hypothesis; where the images cannot decide, a far guess does less harm than a floater
 STEP_COST, JUMP_COST = 6.0, 80.0  # between neighbouring pixels: one hypothesis apart, or more
 _PADDED = HYPOTHESES + 2 * LANES
@@ -19,7 +20,7 @@ _NUMBERS = np.arange(HYPOTHESES, dtype=np.float32)
 
 @kernel
 def match(
-    reference: np.ndarray,  # float32 [S, S] grey
+    reference: np.ndarray,  # float32 [S, S] grey; −1 where it is masked
     rays: np.ndarray,  # [S, S, 3] in the face's frame
     sources: np.ndarray,  # [N, K, S, S], packed
     sources_from_face: np.ndarray,  # [N, 4, 4]
@@ -35,12 +36,14 @@ def match(
             packed, motion = sources[source], sources_from_face[source]
             tx, ty, tz = translation(motion)
             for column in range(size):
+                if reference[row, column] < 0:
+                    continue
                 x, y, z = rotate(motion, (rays[row, column, 0], rays[row, column, 1], rays[row, column, 2]))
                 for h in range(0, HYPOTHESES, LANES):
                     rho, at = simd.load(inverse_ranges, h), (row * size + column) * HYPOTHESES + h
                     level = look_up(packed, (rho * tx + x, rho * ty + y, rho * tz + z))
                     cost = simd.minimum(simd.absolute(level - reference[row, column]), CAP)
-                    simd.store(costs, at, simd.load(costs, at) + cost * share)
+                    simd.store(costs, at, simd.load(costs, at) + simd.where_less(level, 0.0, UNSEEN, cost) * share)
 
 
 @kernel

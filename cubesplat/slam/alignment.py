@@ -73,11 +73,12 @@ def _sample(image: np.ndarray, u: float, v: float) -> tuple[float, float, float]
 @kernel
 def accumulate(
     points: np.ndarray,  # [N, 16]
-    observed: np.ndarray,  # float32 [S, S] grey
+    observed: np.ndarray,  # float32 [S, S] grey; NaN where it is masked
     observed_from_rendered: np.ndarray,  # [4, 4]
     gain: float,
     bias: float,
     epsilon: float,
+    by_solid_angle: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """[JᵀWJ | JᵀWr] for twist, gain and bias, [8, 9], with Charbonnier's w = ρ'(r) / r.
 
@@ -93,9 +94,12 @@ def accumulate(
         if not (z > 0 and 0 <= u < last and 0 <= v < last):
             continue
         level, gx, gy = _sample(observed, u, v)
+        if np.isnan(level):
+            continue
         residual = gain * points[i, LEVEL] + bias - level
         penalty = np.sqrt(residual * residual + epsilon * epsilon)
-        row = (simd.load(points, i * LANES) + is_residual * residual) * (1 / penalty)
+        solid_angle = (z / np.sqrt(x * x + y * y + z * z)) ** 3 if by_solid_angle else 1.0
+        row = (simd.load(points, i * LANES) + is_residual * residual) * (solid_angle / penalty)
         for j in range(RESIDUAL):
             simd.store(moments, j * LANES, simd.load(moments, j * LANES) + row * points[i, j])
         count, loss, seen = count + 1, loss + penalty, seen + gx * gx + gy * gy

@@ -1,11 +1,19 @@
-"""Bundle adjustment on bearing vectors. A point is a ray of its host with an inverse range, which may be zero."""
+"""Bundle adjustment on bearing vectors. A point is a ray of its host with an inverse range, which may be zero.
 
+Each host's points are eliminated in the poses of their viewers relative to it. Adjoints then carry the result to the
+frames' own twists, so the work grows with the sightings, and not with the square of the frames.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import bsr_array
+from scipy.sparse.linalg import splu
 
 from cubesplat import geometry
 from cubesplat.kernels.jit import kernel
+from cubesplat.kernels.threads import each
 from cubesplat.kernels.vectors import cross, dot, plus, rotate, times, translation
 
 CAUCHY = 3.0  # sigmas
@@ -24,9 +32,29 @@ class Sightings(NamedTuple):
     gauges: np.ndarray
 
 
+class Bundle(NamedTuple):
+    """One host's points, with their sightings."""
+
+    host: int
+    bearings: np.ndarray  # [N, 3]
+    inverse_ranges: np.ndarray  # [N]; `adjust_bundles` changes them in place
+    viewers: np.ndarray  # [V] frame numbers, each once and never the host's
+    gauges: np.ndarray  # float32 [V, N, 2, 3]; zeros where a point was not seen
+
+
 class Adjusted(NamedTuple):
     camera_from_world: np.ndarray  # [F, 4, 4]
     inverse_ranges: np.ndarray  # [P]
+
+
+class _Reduced(NamedTuple):
+    """A bundle's normal equations for its free frames, and its points' step: `drift + response @ twists`."""
+
+    slots: np.ndarray  # [M]
+    hessian: np.ndarray  # [6M, 6M]
+    gradient: np.ndarray  # [6M]
+    drift: np.ndarray  # [N]
+    response: np.ndarray  # [N, 6M]
 
 
 def round_gauges(bearings: np.ndarray, sigma: float) -> np.ndarray:
@@ -43,73 +71,118 @@ def adjust(
     iterations: int,
     move_points: bool = True,
 ) -> Adjusted:
-    """Gauss-Newton with a Cauchy loss. The other frames fix the gauge; when only one does, the scale is held."""
-    poses, inverse_ranges = camera_from_world.copy(), points.inverse_ranges.copy()
-    slots = np.full(len(poses), -1)
-    slots[free] = np.arange(len(free))
-    for _ in range(iterations):
-        relative = poses[:, None] @ geometry.invert(poses)
-        hessian, gradient, coupling, stiffness, pull = _linearise(
-            relative, slots, len(free), points.hosts, points.bearings, inverse_ranges, *sightings
-        )
-        # The damping keeps a point that lies along the baseline from running off.
-        compliance = move_points / (stiffness + 1 / (np.mean(inverse_ranges**2) + 1e-12))
-        hessian -= coupling.T @ (coupling * compliance[:, None])
-        gradient -= coupling.T @ (pull * compliance)
-        if move_points and len(free) == len(poses) - 1:
-            growth = np.pad(relative[free, slots.argmin(), :3, 3], ((0, 0), (0, 3))).ravel()
-            hessian += np.outer(growth, growth) * np.trace(hessian) / (growth @ growth)
-        step = -np.linalg.lstsq(hessian, gradient, rcond=1e-12)[0]
-        inverse_ranges -= (pull + coupling @ step) * compliance
-        for frame, twist in zip(free, step.reshape(-1, 6), strict=True):
-            poses[frame] = geometry.exp(twist) @ poses[frame]
+    """`adjust_bundles`, for flat lists of points and sightings."""
+    hosts, bundles = np.unique(points.hosts), []
+    seen_from, inverse_ranges = points.hosts[sightings.points], points.inverse_ranges.astype(float)
+    for host in hosts:
+        mine, seen = np.flatnonzero(points.hosts == host), (seen_from == host) & (sightings.frames != host)
+        viewers, views = np.unique(sightings.frames[seen], return_inverse=True)
+        gauges = np.zeros((len(viewers), len(mine), 2, 3), np.float32)
+        gauges[views, np.searchsorted(mine, sightings.points[seen])] = sightings.gauges[seen]
+        bundles.append(Bundle(host, points.bearings[mine].astype(float), inverse_ranges[mine], viewers, gauges))
+    poses = adjust_bundles(camera_from_world, free, bundles, iterations, move_points)
+    for bundle in bundles:
+        inverse_ranges[points.hosts == bundle.host] = bundle.inverse_ranges
     return Adjusted(poses, inverse_ranges)
+
+
+def adjust_bundles(
+    camera_from_world: np.ndarray,
+    free: np.ndarray,
+    bundles: Sequence[Bundle],
+    iterations: int,
+    move_points: bool = True,
+) -> np.ndarray:
+    """Gauss-Newton with a Cauchy loss. The other frames fix the gauge; when only one does, the scale is held."""
+    poses, slots = camera_from_world.copy(), np.full(len(camera_from_world), -1)
+    slots[free] = np.arange(len(free))
+    # The damping keeps a point that lies along the baseline from running off.
+    damping = 1 / (np.mean(np.concatenate([bundle.inverse_ranges for bundle in bundles]) ** 2) + 1e-12)
+    for _ in range(iterations):
+        parts = each(lambda bundle: _reduce(bundle, poses, slots, damping if move_points else np.inf), bundles)
+        growth = np.zeros((len(free), 6))
+        if move_points and len(free) == len(poses) - 1:
+            growth[:, :3] = (poses[free] @ geometry.invert(poses[slots.argmin()]))[:, :3, 3]
+        twists = _solve(parts, growth) if len(free) else growth
+        for bundle, part in zip(bundles, parts, strict=True):
+            bundle.inverse_ranges[:] += part.drift + part.response @ twists[part.slots].ravel()
+        for frame, twist in zip(free, twists, strict=True):
+            poses[frame] = geometry.exp(twist) @ poses[frame]
+    return poses
+
+
+def _reduce(bundle: Bundle, poses: np.ndarray, slots: np.ndarray, damping: float) -> _Reduced:
+    motions = poses[bundle.viewers] @ geometry.invert(poses[bundle.host])
+    moving = (slots[bundle.viewers] >= 0) | (slots[bundle.host] >= 0)
+    hessian, gradient, coupling, stiffness, pull = _linearise(motions, moving, *bundle[1:3], bundle.gauges)
+    # A viewer's twist is its relative pose's, and the host's is that through the adjoint, reversed.
+    frames = np.append(bundle.viewers[moving], bundle.host)
+    chain = np.hstack([np.eye(len(gradient)), -geometry.adjoint(motions[moving]).reshape(-1, 6)])
+    chain = chain[:, np.repeat(slots[frames] >= 0, 6)]
+    coupling, compliance = coupling @ chain, -1 / (stiffness + damping)
+    drift, response = pull * compliance, coupling * compliance[:, None]
+    hessian, gradient = chain.T @ hessian @ chain + coupling.T @ response, chain.T @ gradient + coupling.T @ drift
+    return _Reduced(slots[frames][slots[frames] >= 0], hessian, gradient, drift, response)
+
+
+def _solve(parts: list[_Reduced], growth: np.ndarray) -> np.ndarray:
+    """The twists [free, 6], with no part along `growth`."""
+    count, gradient = len(growth), np.zeros_like(growth)
+    keys = [(part.slots[:, None] * count + part.slots).ravel() for part in parts]
+    diagonal = np.arange(count) * (count + 1)
+    pairs = np.unique(np.concatenate([diagonal, *keys]))
+    blocks = np.zeros((len(pairs), 6, 6))
+    for part, key in zip(parts, keys, strict=True):
+        side = len(part.slots)
+        blocks[np.searchsorted(pairs, key)] += part.hessian.reshape(side, 6, side, 6).swapaxes(1, 2).reshape(-1, 6, 6)
+        gradient[part.slots] += part.gradient.reshape(-1, 6)
+    blocks[np.searchsorted(pairs, diagonal)] += np.eye(6) * (1e-12 * blocks.max() + 1e-9)  # for a frame seen by none
+    starts = np.searchsorted(pairs, np.arange(count + 1) * count)
+    solve = splu(bsr_array((blocks, pairs % count, starts)).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve
+    step, held = -solve(gradient.ravel()), growth.ravel()
+    if held.any():
+        give = solve(held)
+        step -= give * (held @ step) / (held @ give)
+    return step.reshape(-1, 6)
 
 
 @kernel
 def _linearise(
-    relative: np.ndarray,  # [F, F, 4, 4]: frame i from frame j
-    slots: np.ndarray,  # [F]: each frame's place among the free ones, or −1
-    free: int,
-    hosts: np.ndarray,
+    motions: np.ndarray,  # [V, 4, 4]: each viewer from the host
+    moving: np.ndarray,  # [V]: whether that motion is unknown
     bearings: np.ndarray,
     inverse_ranges: np.ndarray,
-    points: np.ndarray,
-    frames: np.ndarray,
     gauges: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """The normal equations in blocks: poses, their gradient, point × pose, points, their gradient."""
-    hessian, gradient = np.zeros((6 * free, 6 * free)), np.zeros(6 * free)
-    coupling, stiffness, pull = np.zeros((len(hosts), 6 * free)), np.zeros(len(hosts)), np.zeros(len(hosts))
-    jacobian, columns = np.empty(12), np.empty(12, np.int64)
-    for o in range(len(points)):
-        point, frame = points[o], frames[o]
-        host, rho = hosts[point], inverse_ranges[point]
-        bearing = (bearings[point, 0], bearings[point, 1], bearings[point, 2])
-        motion, back = relative[frame, host], relative[host, frame]
-        ray = plus(rotate(motion, bearing), times(translation(motion), rho))
-        inverse_length = 1 / np.sqrt(dot(ray, ray))
-        rows = (
-            times((gauges[o, 0, 0], gauges[o, 0, 1], gauges[o, 0, 2]), inverse_length),
-            times((gauges[o, 1, 0], gauges[o, 1, 1], gauges[o, 1, 2]), inverse_length),
-        )
-        weight = 1 / (1 + (dot(rows[0], ray) ** 2 + dot(rows[1], ray) ** 2) / CAUCHY**2)
-        for row in rows:
-            residual = dot(row, ray)
-            along = plus(row, times(ray, -residual * inverse_length**2))
-            in_host, used = times(rotate(back, along), -1.0), 0
-            for slot, force, arm in ((slots[frame], along, ray), (slots[host], in_host, bearing)):
-                if slot >= 0:
-                    for i, value in enumerate(times(force, rho) + cross(arm, force)):
-                        jacobian[used], columns[used] = value, 6 * slot + i
-                        used += 1
-            by_range = dot(along, translation(motion))
-            stiffness[point] += weight * by_range * by_range
-            pull[point] += weight * by_range * residual
-            for i in range(used):
-                weighted = weight * jacobian[i]
-                gradient[columns[i]] += weighted * residual
-                coupling[point, columns[i]] += weighted * by_range
-                for j in range(used):
-                    hessian[columns[i], columns[j]] += weighted * jacobian[j]
+    """The normal equations in blocks: motions, their gradient, point × motion, points, their gradient."""
+    size, count = 6 * moving.sum(), len(bearings)
+    hessian, gradient = np.zeros((size, size)), np.zeros(size)
+    coupling, stiffness, pull, at = np.zeros((count, size)), np.zeros(count), np.zeros(count), 0
+    for view in range(len(motions)):
+        motion, block = motions[view], np.zeros((6, 7))
+        for point in range(count):
+            first = (gauges[view, point, 0, 0], gauges[view, point, 0, 1], gauges[view, point, 0, 2])
+            second = (gauges[view, point, 1, 0], gauges[view, point, 1, 1], gauges[view, point, 1, 2])
+            if dot(first, first) == 0:
+                continue
+            rho, bearing = inverse_ranges[point], (bearings[point, 0], bearings[point, 1], bearings[point, 2])
+            ray = plus(rotate(motion, bearing), times(translation(motion), rho))
+            inverse_length = 1 / np.sqrt(dot(ray, ray))
+            rows = times(first, inverse_length), times(second, inverse_length)
+            weight = 1 / (1 + (dot(rows[0], ray) ** 2 + dot(rows[1], ray) ** 2) / CAUCHY**2)
+            for row in rows:
+                residual = dot(row, ray)
+                along = plus(row, times(ray, -residual * inverse_length**2))
+                by_range = dot(along, translation(motion))
+                stiffness[point] += weight * by_range * by_range
+                pull[point] += weight * by_range * residual
+                if moving[view]:
+                    terms = times(along, rho) + cross(ray, along) + (residual,)
+                    for i in range(6):
+                        coupling[point, at + i] += weight * terms[i] * by_range
+                        for j in range(7):
+                            block[i, j] += weight * terms[i] * terms[j]
+        if moving[view]:
+            hessian[at : at + 6, at : at + 6], gradient[at : at + 6] = block[:, :6], block[:, 6]
+            at += 6
     return hessian, gradient, coupling, stiffness, pull

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from cubesplat.cameras.faces import grey, shrink, turn
+from cubesplat.cameras.faces import grey, packed_grey, shrink, turn, valid_at
 from cubesplat.cameras.rig import Rig
-from cubesplat.kernels.lookup import pack
+from cubesplat.slam.exposure import log_gain_between
+from cubesplat.slam.frame import Frame
 from cubesplat.slam.two_view import fit_rotation
 
 MIN_CORNERS = 40
@@ -13,10 +14,15 @@ MAX_SIZE = 512
 
 
 class CornerTracks:
-    def __init__(self, rig: Rig, anchor: np.ndarray) -> None:
+    def __init__(self, rig: Rig, anchor: Frame) -> None:
         self.rig = rig.resized(min(rig.size, MAX_SIZE))
-        self._anchor = self._grey(anchor)
-        found = [cv2.goodFeaturesToTrack(face, 400, 0.003, self.rig.size / 40) for face in self._anchor]
+        self._anchor, self._side = shrink(grey(anchor.faces[: len(rig)]), self.rig.size), 9 if rig.size < 256 else 13
+        valid = np.broadcast_to(valid_at(anchor.valid, self.rig.size), (len(anchor.faces), *self._anchor.shape[1:]))
+        self._valid = valid[: len(rig)]
+        found = [
+            cv2.goodFeaturesToTrack(face, 400, 0.003, self.rig.size / 40, mask=self._clear(mask))
+            for face, mask in zip(self._anchor, self._valid, strict=True)
+        ]
         corners = [np.empty((0, 2), np.float32) if face is None else face[:, 0] for face in found]
         self._faces = np.repeat(np.arange(len(corners)), [len(face) for face in corners])
         self._corners = np.concatenate(corners)  # OpenCV's pixel centres are on integers
@@ -25,9 +31,10 @@ class CornerTracks:
         self.camera_from_anchor = np.eye(3)
         self.parallax = 0.0  # radians, at the upper quartile: the sky may hold half the corners
 
-    def follow(self, faces: np.ndarray) -> np.ndarray | None:
+    def follow(self, frame: Frame) -> np.ndarray | None:
         """The corners' bearings in a new frame, NaN for those not found; None when too few are."""
-        image, rotation = pack(self._grey(faces)), self._spin @ self.camera_from_anchor
+        image = packed_grey(frame.faces[: len(self.rig)], frame.valid, self.rig.size)
+        rotation = self._spin @ self.camera_from_anchor
         for _ in range(2):  # the second pass has the right rotation, so patches are not distorted
             points, found = self._flow(turn(image, self.rig, rotation))
             if found.sum() < max(MIN_CORNERS, len(found) / 10):
@@ -42,7 +49,7 @@ class CornerTracks:
     def _flow(self, turned: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Lucas-Kanade from the anchor, checked by the way back."""
         points, found = self._latest.copy(), np.zeros(len(self._faces), bool)
-        side = 9 if self.rig.size < 256 else 13
+        side, gain = self._side, np.exp(log_gain_between(self._anchor[:, ::4, ::4], turned[:, ::4, ::4]))
 
         def flow(a: np.ndarray, b: np.ndarray, start: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             flags = cv2.OPTFLOW_USE_INITIAL_FLOW
@@ -52,15 +59,15 @@ class CornerTracks:
             return end, ok[:, 0] > 0
 
         for face in np.unique(self._faces):
-            mine, anchor, seen = self._faces == face, self._anchor[face], turned[face] >= 0
-            image = np.where(seen, turned[face].round(), anchor).astype(np.uint8)
+            mine, anchor, seen = self._faces == face, self._anchor[face], (turned[face] >= 0) & self._valid[face]
+            image = np.where(seen, (turned[face] * gain).round().clip(0, 255), anchor).astype(np.uint8)
             there, went = flow(anchor, image, self._corners[mine], points[mine])
             back, came = flow(image, anchor, there, there + self._corners[mine] - points[mine])
-            inner = cv2.erode(seen.view(np.uint8), np.ones((side, side), np.uint8), borderValue=(0,))
             columns, rows = there.round().clip(0, self.rig.size - 1).astype(int).T
             returned = np.linalg.norm(back - self._corners[mine], axis=1) < 0.4
-            points[mine], found[mine] = there, went & came & returned & (inner[rows, columns] > 0)
+            points[mine], found[mine] = there, went & came & returned & (self._clear(seen)[rows, columns] > 0)
         return points, found
 
-    def _grey(self, faces: np.ndarray) -> np.ndarray:
-        return shrink(grey(faces[: len(self.rig)]), self.rig.size)
+    def _clear(self, mask: np.ndarray) -> np.ndarray:
+        """Where a whole window fits inside the mask and the face."""
+        return cv2.erode(mask.astype(np.uint8), np.ones((self._side,) * 2, np.uint8), borderValue=(0,))

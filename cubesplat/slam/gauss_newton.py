@@ -55,7 +55,7 @@ def face_systems(rig: Rig, level: Level, estimate: Estimate) -> tuple[np.ndarray
     """Each face's normal equations [K, 8, 9], and the sums of `alignment.accumulate` over all faces."""
     motions = rig.face_poses(estimate.observed_from_rendered) @ geometry.invert(rig.face_from_camera)
     results = [
-        alignment.accumulate(points, observed, motion, estimate.gain, estimate.bias, EPSILON)
+        alignment.accumulate(points, observed, motion, estimate.gain, estimate.bias, EPSILON, rig.whole)
         for points, observed, motion in zip(level.points, level.observed, motions, strict=True)
     ]
     return np.array([system for system, _ in results]), np.sum([sums for _, sums in results], axis=0)
@@ -76,9 +76,10 @@ def _pyramid(image: np.ndarray, count: int, blur: bool) -> list[np.ndarray]:
     return [cv2.GaussianBlur(level, (3, 3), 0) for level in levels] if blur else levels
 
 
-def observe(faces: np.ndarray, count: int) -> list[list[np.ndarray]]:
-    """Grey pyramids of uint8 RGB faces, by face, fine to coarse."""
-    return each(lambda face: _pyramid(face * np.float32(1 / 255), count, blur=True), grey(faces))
+def observe(faces: np.ndarray, count: int, valid: np.ndarray | None = None) -> list[list[np.ndarray]]:
+    """Grey pyramids of uint8 RGB faces, by face, fine to coarse. Whatever a masked pixel touches is NaN."""
+    levels = grey(faces) if valid is None else np.where(valid[: len(faces)], grey(faces), np.float32("nan"))
+    return each(lambda face: _pyramid(face * np.float32(1 / 255), count, blur=True), levels)
 
 
 def prepare(rendering: Rendering, observed: list[list[np.ndarray]], count: int) -> list[Level]:
@@ -97,13 +98,16 @@ def assess(rig: Rig, rendering: Rendering, level: Level, estimate: Estimate) -> 
     count, loss, both, rendered, observed = face_systems(rig, level, estimate)[1]
     every = slice(None, None, max(rig.size // 64, 1))
     sample = Rendering(rendering.channels[:, every, every])
-    covered = sample.opacity > 0.5
+    shown = np.isfinite([face[every, every] for face in level.observed])
+    covered = (sample.opacity > 0.5) & shown
     if count < MIN_POINTS or not covered.any():
         return Quality(np.inf, 0.0, 0.0, np.inf)
     ranges = (sample.depth / rig.face_rays[every, every, 2])[covered]
     solid = ranges[ranges < SKY_RANGE / 10]
     distance = np.percentile(solid if len(solid) else ranges, 25)
-    return Quality(loss / count, both / np.sqrt(rendered * observed + 1e-12), covered.mean(), float(distance))
+    return Quality(
+        loss / count, both / np.sqrt(rendered * observed + 1e-12), covered.sum() / shown.sum(), float(distance)
+    )
 
 
 class GaussNewtonTracker:
@@ -111,8 +115,15 @@ class GaussNewtonTracker:
         self._rig, self._max_iterations = rig, max_iterations
         self._levels = 1 + max(int(np.log2(rig.size / COARSEST)), 0)
 
-    def __call__(self, splats: Rasterizer, faces: np.ndarray, previous: np.ndarray, predicted: np.ndarray) -> Tracked:
-        rig, observed = self._rig, observe(faces[: len(self._rig)], self._levels)
+    def __call__(
+        self,
+        splats: Rasterizer,
+        faces: np.ndarray,
+        previous: np.ndarray,
+        predicted: np.ndarray,
+        valid: np.ndarray | None = None,
+    ) -> Tracked:
+        rig, observed = self._rig, observe(faces[: len(self._rig)], self._levels, valid)
         pose, iterations, renders = predicted, 0, 0
         while True:
             rendering, estimate = splats.render(rig.face_poses(pose), rig.size), Estimate()

@@ -44,4 +44,5 @@ class Mapper:
 
     def _step(self, keyframe: Frame, face: int, pace: float) -> None:
         pose = self._rig.face_from_camera[face] @ keyframe.camera_from_world
-        self._splats.step(pose, keyframe.faces[face], Rates(*(rate * pace for rate in RATES)), EPSILON, self._weights)
+        weights = self._weights if keyframe.valid is None else self._weights * keyframe.valid[face]
+        self._splats.step(pose, keyframe.faces[face], Rates(*(rate * pace for rate in RATES)), EPSILON, weights)

@@ -108,7 +108,7 @@ def align(
     packed: np.ndarray,  # the target's faces
 ) -> np.ndarray:
     """Each patch's gauge in the target (see `bundle.Sightings`), or zeros where it was not found."""
-    pixel, gauges = 2 / packed.shape[1], np.zeros((len(patches), 2, 3))
+    pixel, gauges = 2 / packed.shape[1], np.zeros((len(patches), 2, 3), np.float32)
     rows, system, state = np.empty((6, PIXELS), np.float32), np.empty((6, 6)), np.empty(5)
     for n in range(len(patches)):
         patch, motion, (x, y, w) = patches[n], target_from_faces[faces[n]], points[n]

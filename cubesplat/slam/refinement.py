@@ -1,135 +1,102 @@
-"""Refinement of the newest keyframes' poses, on the keyframes' real images.
+"""Refinement of poses on the keyframes' real images: a sliding window of bundle adjustment on patches.
 
 Nearer splats cover farther ones, so a render shows too much parallax and tracked steps come out a few percent
 short. Refining against the map would keep that bias, and the scale would shrink at every keyframe.
 """
 
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
-from cubesplat.cameras.faces import grey
+from cubesplat.cameras.faces import grey, inner
 from cubesplat.cameras.rig import Rig
-from cubesplat.depth.prior import Depth
-from cubesplat.geometry import baseline, invert
+from cubesplat.depth.prior import Depth, Landmarks
+from cubesplat.geometry import baseline
 from cubesplat.kernels.lookup import pack
 from cubesplat.kernels.threads import each
-from cubesplat.slam import patches
-from cubesplat.slam.bundle import Points, Sightings, adjust
+from cubesplat.slam.bundle import Bundle, adjust_bundles
 from cubesplat.slam.frame import Frame
+from cubesplat.slam.hosts import Host, found
 
-CELLS = 16  # along a face; each gives one patch at most
 RECENT, OLDER = 4, 6  # a keyframe's partners
-MAX_VIEWS = 16  # of one keyframe's patches
 MIN_SIGHTINGS = 50  # with fewer, the tracked pose is the safer one
 
 
-@dataclass(eq=False)
-class _Host:
-    """A keyframe's patches, and where other keyframes saw them."""
-
-    frame: Frame
-    faces: np.ndarray  # [N]
-    corners: np.ndarray  # [N, 2]
-    inverse_ranges: np.ndarray  # [N]
-    pixels: np.ndarray  # [N, 3, 64]
-    views: dict[Frame, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # patches found, and their gauges
-
-
-def _corners(image: np.ndarray, measured: np.ndarray) -> np.ndarray:
-    """The best corner, or failing that edge, of each grid cell among the pixels whose range was measured, [N, 2]."""
-    cells = min(CELLS, len(image) // patches.SIDE)
-    cell, margin = len(image) // cells, patches.SIDE // 2 + 1
-    gx, gy = (cv2.Sobel(image, cv2.CV_32F, *order, ksize=1, scale=0.5) for order in ((1, 0), (0, 1)))
-    xx, xy, yy = (cv2.blur(product, (patches.SIDE - 2,) * 2) for product in (gx * gx, gx * gy, gy * gy))
-    score = ((xx * yy - xy * xy) / (xx + yy + 1e-3) + 0.02 * (xx + yy)) * measured
-    score[:margin] = score[-margin:] = score[:, :margin] = score[:, -margin:] = 0
-    grid = score[: cells * cell, : cells * cell].reshape(cells, cell, cells, cell).swapaxes(1, 2)
-    grid = grid.reshape(cells, cells, -1)
-    rows, columns = np.nonzero(grid.max(axis=2) > 0.3)
-    down, across = np.divmod(grid.argmax(axis=2)[rows, columns], cell)
-    return np.column_stack([columns * cell + across, rows * cell + down])
-
-
 class Refiner:
-    def __init__(self, rig: Rig, newest: int) -> None:
-        self._rig, self._newest = rig, newest
-        self._hosts: list[_Host] = []
-        self._packed = lru_cache(maxsize=2 * (RECENT + OLDER))(lambda frame: pack(self._grey(frame)))
+    def __init__(self, rig: Rig, window: int) -> None:
+        self._rig, self._window = rig, window
+        self.hosts: list[Host] = []
+        self._packed: dict[Frame, np.ndarray] = {}  # of the latest partners
 
-    def refine(self, keyframe: Frame, distance: float) -> None:
+    def refine(self, keyframe: Frame, distance: float) -> Landmarks:
         """Find earlier patches in a new keyframe, then move it and the ones just before. Older poses stay."""
-        if not self._newest:
-            return
-        partners = self._partners(keyframe, distance)
-        free = [*(host.frame for host in self._hosts[1:]), keyframe][-self._newest :]
-        self._packed(keyframe)  # once, not in every thread
+        partners, packed = self._partners(keyframe, distance), self._pack(keyframe)
+        self._packed[keyframe] = packed
+        window = self.hosts[max(len(self.hosts) - self._window, 0) :]
+        free = [*(host.frame for host in window[1:]), keyframe][: self._window]
         for _ in range(2):  # a search leans towards where it starts, so search again from the better pose
-            if sum(each(partial(self._sight, keyframe), partners)) < MIN_SIGHTINGS:
-                return
-            self._adjust([host for host in dict.fromkeys(partners + self._hosts[-self._newest :]) if host.views], free)
+            sightings = each(lambda host: host.search(keyframe.camera_from_world, packed), partners)
+            for host, gauges in zip(partners, sightings, strict=True):
+                host.remember(keyframe, gauges)
+            if sum(found(gauges).sum() for gauges in sightings) < MIN_SIGHTINGS:
+                break
+            self.adjust(partners + window, free, iterations=4)
+        return Landmarks(*map(np.concatenate, zip(*(host.landmarks(keyframe) for host in partners), strict=True)))
 
     def add(self, keyframe: Frame, depth: Depth, distance: float) -> None:
         """Cut patches from a keyframe, and find them in its partners."""
-        if not self._newest:
-            return
-        images, size = self._grey(keyframe), self._rig.size
-        found = each(lambda face: _corners(images[face], depth.measured_at(face, size)), range(len(images)))
-        faces, corners = np.repeat(np.arange(len(found)), [len(face) for face in found]), np.concatenate(found)
-        columns, rows = (corners * depth.inverse_range.shape[1] // size).T
-        pixels = np.concatenate([patches.cut(*pair) for pair in zip(images, found, strict=True)])
-        host = _Host(keyframe, faces, corners, depth.inverse_range[faces, rows, columns].astype(float), pixels)
-        for partner in self._partners(keyframe, distance):
-            self._sight(partner.frame, host)
-        self._hosts.append(host)
+        host, frames = Host(self._rig, keyframe, self._grey(keyframe), depth), self._partners(keyframe, distance)
+        self._packed = {frame: self._pack(frame) for frame in [*(other.frame for other in frames), keyframe]}
+        self.sight([(host, other.frame) for other in frames])
+        self.hosts.append(host)
 
-    def _partners(self, keyframe: Frame, distance: float) -> list[_Host]:
+    def sight(self, pairs: list[tuple[Host, Frame]]) -> None:
+        """Look for each host's patches in the frame beside it."""
+        sightings = each(lambda pair: pair[0].search(pair[1].camera_from_world, self._pack(pair[1])), pairs)
+        for (host, frame), gauges in zip(pairs, sightings, strict=True):
+            host.remember(frame, gauges)
+
+    def locate(self, frame: Frame, hosts: list[Host]) -> int:
+        """Move a frame to where the hosts' patches put it, and count those found. It changes nothing else."""
+        packed, count = self._pack(frame), 0
+        poses = np.array([frame.camera_from_world, *(host.frame.camera_from_world for host in hosts)])
+        for _ in range(2):
+            sightings = each(lambda host: host.search(poses[0], packed), hosts)
+            if (count := sum(found(gauges).sum() for gauges in sightings)) < MIN_SIGHTINGS:
+                return count
+            bundles = [
+                Bundle(number, host.bearings, host.inverse_ranges, np.zeros(1, int), gauges[None])
+                for number, (host, gauges) in enumerate(zip(hosts, sightings, strict=True), 1)
+            ]
+            poses[0] = adjust_bundles(poses, np.zeros(1, int), bundles, 3, move_points=False)[0]
+        frame.camera_from_world = poses[0]
+        return count
+
+    def adjust(self, hosts: Iterable[Host], free: list[Frame], iterations: int) -> None:
+        """Move the `free` frames and the hosts' points. The first keyframe is the world, so it is never free."""
+        hosts = [host for host in dict.fromkeys(hosts) if host.views]
+        frames = [*free, *(host.frame for host in hosts), *(frame for host in hosts for frame in host.views)]
+        numbers = {frame: i for i, frame in enumerate(dict.fromkeys(frames))}
+        poses = np.array([frame.camera_from_world for frame in numbers])
+        poses = adjust_bundles(poses, np.arange(len(free)), [host.bundle(numbers) for host in hosts], iterations)
+        for frame, pose in zip(free, poses, strict=False):
+            frame.camera_from_world = pose
+
+    def _partners(self, keyframe: Frame, distance: float) -> list[Host]:
         """The latest keyframes, and a spread of older ones nearby, which hold down drift."""
-        recent, older = self._hosts[-RECENT:], self._hosts[:-RECENT]
+        recent, older = self.hosts[-RECENT:], self.hosts[:-RECENT]
         if not older:
             return recent
         lengths = baseline(np.array([host.frame.camera_from_world for host in older]), keyframe.camera_from_world)
         near, count = np.flatnonzero(lengths < distance), min(OLDER, (lengths < distance).sum())
         return [older[near[pick * len(near) // count]] for pick in range(count)] + recent
 
-    def _sight(self, frame: Frame, host: _Host) -> int:
-        """Look for the host's patches in `frame`, and count those found."""
-        points = self._rig.unproject(host.corners)
-        points[:, 2] = host.inverse_ranges * np.linalg.norm(points, axis=1)
-        motions = frame.camera_from_world @ invert(self._rig.face_poses(host.frame.camera_from_world))
-        gauges = patches.align(host.pixels, host.faces, points, motions, self._packed(frame))
-        found = np.flatnonzero(gauges.any(axis=(1, 2)))
-        host.views[frame] = found, gauges[found]
-        if len(host.views) > MAX_VIEWS:
-            del host.views[next(iter(host.views))]
-        return len(found)
-
-    def _adjust(self, hosts: list[_Host], free: list[Frame]) -> None:
-        frames = [*free, *(host.frame for host in hosts), *(frame for host in hosts for frame in host.views)]
-        number = {frame: i for i, frame in enumerate(dict.fromkeys(frames))}
-        starts = np.cumsum([0] + [len(host.faces) for host in hosts])
-        points = [
-            (np.full(len(h.faces), number[h.frame]), self._rig.bearings(h.faces, h.corners), h.inverse_ranges)
-            for h in hosts
-        ]
-        sightings = [
-            (found + start, np.full(len(found), number[frame]), gauges)
-            for host, start in zip(hosts, starts, strict=False)
-            for frame, (found, gauges) in host.views.items()
-        ]
-        adjusted = adjust(
-            np.array([frame.camera_from_world for frame in number]),
-            np.arange(len(free)),
-            Points(*map(np.concatenate, zip(*points, strict=True))),
-            Sightings(*map(np.concatenate, zip(*sightings, strict=True))),
-            iterations=4,
-        )
-        for frame, pose in zip(free, adjusted.camera_from_world, strict=False):
-            frame.camera_from_world = pose
-        for host, inverse_ranges in zip(hosts, np.split(adjusted.inverse_ranges, starts[1:-1]), strict=True):
-            host.inverse_ranges = inverse_ranges
+    def _pack(self, frame: Frame) -> np.ndarray:
+        if frame in self._packed:
+            return self._packed[frame]
+        valid = None if frame.valid is None else np.stack([inner(frame.valid, k, 1) for k in range(len(self._rig))])
+        return pack(self._grey(frame), valid)
 
     def _grey(self, frame: Frame) -> np.ndarray:
         return np.stack([cv2.GaussianBlur(face, (3, 3), 0) for face in grey(frame.faces[: len(self._rig)])])

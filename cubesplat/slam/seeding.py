@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from cubesplat.cameras.faces import inner
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import SKY_RANGE, Depth
 from cubesplat.geometry import invert, normalise, transform_points
@@ -27,6 +28,7 @@ def seed(rig: Rig, splats: Rasterizer, keyframe: Frame, depth: Depth) -> None:
         image, drawn = keyframe.faces[face], cv2.convertScaleAbs(rendering.channels[face], alpha=255)
         error = cv2.blur(cv2.cvtColor(cv2.absdiff(drawn[..., :3], image), cv2.COLOR_RGB2GRAY), (3, 3))
         wanted = (drawn[..., 4] < 255 * EMPTY_BELOW) | (error > 255 * WRONG_ABOVE) & depth.measured_at(face, rig.size)
+        wanted &= inner(keyframe.valid, face, 1)
         return _discs(rig, *_cells(image, wanted), depth.inverse_range[face], invert(poses[face])).rows
 
     splats.upload(splats.download().extend(Gaussians(np.concatenate(each(rows, range(len(rig)))))))

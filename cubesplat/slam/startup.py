@@ -6,6 +6,7 @@ import numpy as np
 
 from cubesplat import geometry
 from cubesplat.cameras.rig import Rig
+from cubesplat.depth.prior import Landmarks
 from cubesplat.slam.bundle import Adjusted, Points, Sightings, adjust, round_gauges
 from cubesplat.slam.corners import MIN_CORNERS, CornerTracks
 from cubesplat.slam.frame import Frame
@@ -20,6 +21,7 @@ MAX_WAITING = 600
 class Start(NamedTuple):
     frames: list[Frame]  # posed frames that may be mapped, the anchor first
     poses: dict[int, np.ndarray]  # camera_from_world of every frame followed, by index
+    landmarks: Landmarks  # in the anchor, which is the world
 
 
 class Startup:
@@ -31,7 +33,7 @@ class Startup:
         self.rotations: dict[int, np.ndarray] = {}  # camera_from_world, as though the camera only turned
 
     def add(self, frame: Frame) -> None:
-        bearings = self._tracks.follow(frame.faces) if self._tracks else None
+        bearings = self._tracks.follow(frame) if self._tracks else None
         if self._tracks and bearings is not None:
             self.rotations[frame.index] = geometry.rigid(self._tracks.camera_from_anchor)
             self._seen[frame.index] = bearings
@@ -40,7 +42,7 @@ class Startup:
             if not frame.held_out:
                 self._keep(frame, self._tracks.parallax)
         elif not frame.held_out:
-            tracks = CornerTracks(self._rig, frame.faces)
+            tracks = CornerTracks(self._rig, frame)
             if len(tracks.bearings) >= MIN_CORNERS:
                 self._tracks, self._kept = tracks, [(frame, 0.0)]
                 self._seen, self.rotations = {}, {frame.index: np.eye(4)}
@@ -81,7 +83,7 @@ class Startup:
         poses = {i: geometry.rigid(pose[:3, :3], pose[:3, 3] * unit) for i, pose in poses.items()}
         for frame in frames:
             frame.camera_from_world = poses[frame.index]
-        return Start(frames, poses)
+        return Start(frames, poses, Landmarks(points.bearings, points.inverse_ranges / unit))
 
     def _keep(self, frame: Frame, parallax: float) -> None:
         """Keep few images, however long the wait: drop the one that adds the least parallax."""

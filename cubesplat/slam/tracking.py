@@ -28,5 +28,12 @@ class Tracked(NamedTuple):
 
 
 class Tracker(Protocol):
-    def __call__(self, splats: Rasterizer, faces: np.ndarray, previous: np.ndarray, predicted: np.ndarray) -> Tracked:
-        """Find the pose of uint8 RGB `faces` against the frozen map."""
+    def __call__(
+        self,
+        splats: Rasterizer,
+        faces: np.ndarray,
+        previous: np.ndarray,
+        predicted: np.ndarray,
+        valid: np.ndarray | None = None,
+    ) -> Tracked:
+        """Find the pose of uint8 RGB `faces` against the frozen map. Only `valid` pixels count."""

@@ -26,10 +26,13 @@ from cubesplat.splatting.rasterizer import (
 
 
 class GsplatRasterizer:
-    def __init__(self, device: str = "cuda") -> None:
+    def __init__(self, device: str = "cuda", state: MapState | None = None) -> None:
         self.device = device
         self._corrections = self._tensor(ADAM_CORRECTIONS)
-        self.upload(MapState.fresh(Gaussians.empty()))
+        self.upload(state or MapState.fresh(Gaussians.empty()))
+
+    def __reduce__(self) -> tuple[type, tuple[str, MapState]]:
+        return GsplatRasterizer, (self.device, self.download())
 
     def upload(self, state: MapState) -> None:
         self._rows, self._moments, self._usage = (self._tensor(array) for array in state)

@@ -34,9 +34,12 @@ def _at_least(buffer: np.ndarray, rows: int) -> np.ndarray:
 class CpuRasterizer:
     device = "cpu"
 
-    def __init__(self) -> None:
+    def __init__(self, state: MapState | None = None) -> None:
         self._splats = self._entries = np.empty((0, ROW), np.float32)
-        self.upload(MapState.fresh(Gaussians.empty()))
+        self.upload(state or MapState.fresh(Gaussians.empty()))
+
+    def __reduce__(self) -> tuple[type, tuple[MapState]]:
+        return CpuRasterizer, (self._state,)  # without the buffers
 
     def upload(self, state: MapState) -> None:
         self._state = MapState(*(np.ascontiguousarray(array, np.float32) for array in state))
