@@ -1,18 +1,46 @@
 """An export's folder. A hidden list says which files are the export's, so that no others are ever removed."""
 
+import inspect
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import LOCK_NAME, sole_writer, write_text
+from cubesplat.progress import OnFrame
 
 _LIST, _DRAFT = ".exported", ".exporting"
 
+Writer = Callable[..., None]  # takes a source, an empty folder and an OnFrame; any further parameters are its options
+
+
+def write_export(
+    formats: Mapping[str, Writer],
+    format: str,
+    source: Any,
+    out: Path,
+    overwrite: bool,
+    on_frame: OnFrame,
+    options: Mapping[str, Any],
+) -> Path:
+    """Have the format's writer fill `out`. An option that is None keeps the writer's default."""
+    if format not in formats:
+        raise CubeSplatError(f"there is no format '{format}': choose from {', '.join(formats)}")
+    options = {name: value for name, value in options.items() if value is not None}
+    if foreign := set(options) - set(list(inspect.signature(formats[format]).parameters)[3:]):
+        raise CubeSplatError(f"the format {format} takes no --{min(foreign).replace('_', '-')}: drop it")
+    try:
+        with _replacing(out, overwrite) as draft:
+            formats[format](source, draft, on_frame, **options)
+    except OSError as error:
+        raise CubeSplatError(f"cannot export to {out} ({error}): mend that or choose another --out") from error
+    return out
+
 
 @contextmanager
-def replacing(out: Path, overwrite: bool) -> Iterator[Path]:
+def _replacing(out: Path, overwrite: bool) -> Iterator[Path]:
     """Yield an empty folder. If the block succeeds, its files take the place of the last export's."""
     with sole_writer(out):
         if not overwrite and (found := {path.name for path in out.iterdir()} - {LOCK_NAME, _LIST, _DRAFT}):
@@ -36,7 +64,7 @@ def _move_in(draft: Path, out: Path) -> None:
         (out / name).unlink()
     write_text(out / _LIST, "".join(f"{name}\n" for name in sorted(new)))
     for name in sorted(new, key=lambda name: "/" not in name):  # the images before the files that list them
-        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(out / name)
 
 
