@@ -1,14 +1,33 @@
-"""The pictures of one run."""
+"""The pictures of one run, for `cubesplat eval`."""
 
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cubesplat.cameras.rig import RING
-from cubesplat.files import atomic
-from eval.trajectory_error import Comparison
-from eval.views import Pair
+from cubesplat.files import atomic, sole_writer
+from cubesplat.runs.record import ALIGNED, COMPARISON, TRAJECTORY_PLOT, read_record
+from cubesplat.sequences.sequence import Sequence
+from eval.aligned import plan_axes, read_aligned
+from eval.scores import Metrics
+from eval.views import Views, middle_frame, read_poses, strip
+
+
+def draw_run(run: Path, sequence: Sequence, metrics: Metrics) -> None:
+    """Write `trajectory.png` and, if there is a map, `comparison.png` into a scored run's folder."""
+    record, poses = read_record(run), read_poses(run, sequence)
+    if not poses:
+        return
+    with sole_writer(run):
+        if metrics.ate_rmse is None:
+            _save(_estimate_alone(np.array([pose[:3, 3] for pose in poses.values()])), run / TRAJECTORY_PLOT)
+        else:
+            _save(_against_truth(run / ALIGNED, metrics.ate_rmse), run / TRAJECTORY_PLOT)
+        if record.gaussians:
+            index = middle_frame(metrics.images.frames if metrics.images else list(poses), record.frames)
+            title = f"frame {index}{', held out' if metrics.images else ''}"
+            _save(_comparison(Views(run, record, sequence), index, title), run / COMPARISON)
 
 
 def _save(figure: Figure, path: Path) -> None:
@@ -16,37 +35,37 @@ def _save(figure: Figure, path: Path) -> None:
         figure.savefig(draft, dpi=130)
 
 
-def _flatten(positions: np.ndarray) -> np.ndarray:
-    """The two axes along which `positions` spread most."""
-    return np.sort(np.argsort(np.ptp(positions, axis=0))[1:])
-
-
-def plot_trajectory(path: Path, positions: np.ndarray, comparison: Comparison | None) -> None:
-    """The estimate's `positions` [N, 3] alone or, given a comparison, aligned to the reference with its error."""
-    figure = Figure(figsize=(10 if comparison else 5.5, 4.5), layout="constrained")
-    plan = figure.add_subplot(1, 2 if comparison else 1, 1)
-    axes, unit = (_flatten(comparison.reference), "m") if comparison else (_flatten(positions), "no unit")
-    if comparison:
-        positions = comparison.estimate
-        plan.plot(*comparison.reference[:, axes].T, color="0.75", linewidth=5, label="ground truth")
-        errors = figure.add_subplot(1, 2, 2, xlabel="time (s)", ylabel="position error (mm)")
-        seconds = comparison.timestamps - comparison.timestamps[0]
-        errors.plot(seconds, 1000 * np.linalg.norm(positions - comparison.reference, axis=1))
-        errors.set_ylim(bottom=0)
-        errors.set_title(f"ATE {1000 * (comparison.error.ate_rmse or 0):.2f} mm")
-    plan.plot(*positions[:, axes].T, linewidth=1.2, label="estimate")
-    plan.plot(*positions[0, axes], "ko", label="start")
+def _draw_plan(plan: Axes, estimate: np.ndarray, axes: np.ndarray, unit: str) -> None:
+    plan.plot(*estimate[:, axes].T, linewidth=1.2, label="estimate")
+    plan.plot(*estimate[0, axes], "ko", label="start")
     plan.set(xlabel=f"{'xyz'[axes[0]]} ({unit})", ylabel=f"{'xyz'[axes[1]]} ({unit})")
     plan.set_aspect("equal", adjustable="datalim")
     plan.legend()
-    _save(figure, path)
 
 
-def plot_comparison(path: Path, pair: Pair, title: str) -> None:
+def _estimate_alone(positions: np.ndarray) -> Figure:
+    figure = Figure(figsize=(5.5, 4.5), layout="constrained")
+    _draw_plan(figure.add_subplot(), positions, plan_axes(positions), "no unit")
+    return figure
+
+
+def _against_truth(path: Path, ate: float) -> Figure:
+    aligned, figure = read_aligned(path), Figure(figsize=(10, 4.5), layout="constrained")
+    plan, axes = figure.add_subplot(1, 2, 1), plan_axes(aligned.reference)
+    plan.plot(*aligned.reference[:, axes].T, color="0.75", linewidth=5, label="ground truth")
+    _draw_plan(plan, aligned.estimate, axes, "m")
+    errors = figure.add_subplot(1, 2, 2, xlabel="time (s)", ylabel="position error (mm)")
+    errors.plot(aligned.seconds, 1000 * aligned.errors)
+    errors.set(ylim=(0, None), title=f"ATE {1000 * ate:.2f} mm")
+    return figure
+
+
+def _comparison(views: Views, index: int, title: str) -> Figure:
     """The ring of faces as the camera saw it and as the map draws it."""
     figure = Figure(figsize=(12, 6.6), layout="constrained")
-    for row, (faces, caption) in enumerate([(pair.real, title), (pair.drawn, "the map, at the estimated pose")], 1):
-        strip = figure.add_subplot(2, 1, row, title=caption)
-        strip.imshow(np.hstack([faces[RING.index(name)] for name in ("left", "front", "right", "back")]))
-        strip.set_axis_off()
-    _save(figure, path)
+    rows = [(views.real(index), title), (views.drawn(index), "the map, at the estimated pose")]
+    for row, (faces, caption) in enumerate(rows, 1):
+        picture = figure.add_subplot(2, 1, row, title=caption)
+        picture.imshow(strip(faces))
+        picture.set_axis_off()
+    return figure

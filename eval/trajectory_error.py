@@ -5,11 +5,12 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel
+from scipy.spatial.transform import Rotation
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.geometry import nearest_rotation
+from cubesplat.geometry import nearest_rotation, rigid
 from cubesplat.sequences.trajectory import Trajectory
+from eval.scores import TrajectoryError
 
 with redirect_stdout(sys.stderr):  # evo announces its settings file on its first import
     from evo.core import lie_algebra, metrics, sync
@@ -17,20 +18,7 @@ with redirect_stdout(sys.stderr):  # evo announces its settings file on its firs
 
 MAX_TIME_DIFFERENCE = 0.01
 STRAIGHT = 1e-4  # a path narrower than this share of its length fixes no rotation about itself
-
-
-class TrajectoryError(BaseModel):
-    """Lengths are in the reference's unit. A figure that the paths cannot decide is None, and `alignment` says why."""
-
-    ate_rmse: float | None = None
-    rpe_rmse: float | None = None  # translation, from one matched pose to the next
-    rotation_rmse_degrees: float | None = None
-    alignment: str
-    scale: float | None = None
-    matched_poses: int
-    estimate_poses: int
-    reference_poses: int
-    repeated_timestamps: int
+MIN_TURN, MAX_REST = 5.0, 0.25  # a constant rotation worth a word: degrees, and the share of the error that it leaves
 
 
 @dataclass(frozen=True)
@@ -39,6 +27,7 @@ class Comparison:
     timestamps: np.ndarray  # [M]
     estimate: np.ndarray  # [M, 3], aligned
     reference: np.ndarray  # [M, 3]
+    reference_from_estimate: np.ndarray | None  # [4, 4] with the scale in it, if the paths decide all of it
 
 
 def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
@@ -50,6 +39,7 @@ def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
         reference_poses=len(reference),
         repeated_timestamps=sum(len(t) - len(np.unique(t.timestamps)) for t in (estimate, reference)),
     )
+    similarity = None
     extents = [_extents(path.positions_xyz) for path in (theirs, ours)] if ours.num_poses > 2 else None
     if extents is None:
         error.alignment = "none: any two poses fit exactly"
@@ -57,19 +47,23 @@ def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
         error.alignment = "none: the reference does not move"
     else:
         if all(width > STRAIGHT * length + 1e-7 for length, width, _ in extents):
-            error.scale = ours.align(theirs, correct_scale=True)[2]
+            rotation, translation, scale = ours.align(theirs, correct_scale=True)
+            error.scale, similarity = scale, rigid(scale * rotation, translation)
+            error.constant_rotation_degrees = _constant_rotation(ours, theirs)
             error.rotation_rmse_degrees = _rmse(metrics.APE(metrics.PoseRelation.rotation_angle_deg), theirs, ours)
             error.rpe_rmse = _rmse(metrics.RPE(metrics.PoseRelation.translation_part), theirs, ours)
         else:
             error.alignment, error.scale = "Sim(3) of positions alone: a path is straight or still", _fit(ours, theirs)
         error.ate_rmse = _rmse(metrics.APE(metrics.PoseRelation.translation_part), theirs, ours)
-    return Comparison(error, ours.timestamps, ours.positions_xyz, theirs.positions_xyz)
+    return Comparison(error, ours.timestamps, ours.positions_xyz, theirs.positions_xyz, similarity)
 
 
 def _associate(estimate: Trajectory, reference: Trajectory) -> tuple[PoseTrajectory3D, PoseTrajectory3D]:
     """Copies, which alignment may change."""
     if not len(estimate) or not len(reference):
-        raise CubeSplatError(f"the {'reference' if len(estimate) else 'estimate'} holds no poses: give TUM rows")
+        raise CubeSplatError(
+            f"the {'reference' if len(estimate) else 'estimate'} holds no poses: give a TUM, KITTI or EuRoC file"
+        )
     theirs, ours = (
         PoseTrajectory3D(poses_se3=list(path.world_from_camera), timestamps=path.timestamps)
         for path in (reference, estimate)
@@ -81,6 +75,15 @@ def _associate(estimate: Trajectory, reference: Trajectory) -> tuple[PoseTraject
             f"no timestamps of the estimate and the reference are within {MAX_TIME_DIFFERENCE} s: check their clocks"
         ) from None
     return ours, theirs
+
+
+def _constant_rotation(ours: PoseTrajectory3D, theirs: PoseTrajectory3D) -> float | None:
+    """The angle between the two cameras' axes, if it is the same all along. Position errors cannot show it."""
+    our_axes, their_axes = (Rotation.from_matrix(np.array(path.poses_se3)[:, :3, :3]) for path in (ours, theirs))
+    turns = our_axes.inv() * their_axes
+    constant = turns.mean()
+    angle, rest = np.degrees(constant.magnitude()), np.degrees((constant.inv() * turns).magnitude())
+    return float(angle) if angle > MIN_TURN and np.sqrt(np.mean(rest**2)) < MAX_REST * angle else None
 
 
 def _extents(positions: np.ndarray) -> np.ndarray:

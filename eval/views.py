@@ -1,75 +1,88 @@
-"""A stored map drawn at a run's poses, beside the real frames. The evaluator fixes the resolution."""
+"""A stored map drawn at a run's poses, beside the real frames. The evaluator fixes the resolution and the mask."""
 
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, RING, Rig
+from cubesplat.errors import CubeSplatError
 from cubesplat.geometry import invert
-from cubesplat.kernels.threads import each
+from cubesplat.runs.record import MAP, TRAJECTORY, Record
 from cubesplat.sequences.sequence import Sequence
+from cubesplat.sequences.trajectory import read_trajectory
+from cubesplat.sequences.truth import open_truth
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.gaussians import Gaussians
-from eval.image_quality import psnr, ssim
+from cubesplat.splatting.gaussians import COLOUR, Gaussians
+from cubesplat.splatting.ply import read_map
+from cubesplat.splatting.rasterizer import MapState
+from eval.scores import ViewSet
 
 FACES = tuple(CUBE)
+MIN_OPACITY = 0.5  # under this, a pixel shows no surface
 
 
-class Quality(BaseModel):
-    psnr: float
-    ssim: float
-
-
-class ImageScores(BaseModel):
-    """Means over frames. A frame's PSNR pools the squared error of its faces."""
-
-    own: Quality  # the faces that the method maps
-    front: Quality
-    ring: Quality
-    ws_psnr: float  # the whole sphere, weighted by solid angle
-    frames: list[int]
-    face_size: int
-
-
-class Pair(NamedTuple):
-    real: np.ndarray  # [6, S, S, 3], 0 to 1
-    drawn: np.ndarray
+def read_poses(run: Path, sequence: Sequence) -> dict[int, np.ndarray]:
+    """The run's world_from_camera by frame index."""
+    estimate = read_trajectory(run / TRAJECTORY)
+    index_at = {f"{time:.9f}": index for index, time in enumerate(sequence.timestamps)}
+    try:
+        indices = [index_at[f"{time:.9f}"] for time in estimate.timestamps]
+    except KeyError as time:
+        raise CubeSplatError(f"{run / TRAJECTORY} has a pose at {time}, where the sequence has no frame") from None
+    return dict(zip(indices, estimate.world_from_camera, strict=True))
 
 
 class Views:
-    def __init__(self, gaussians: Gaussians, sequence: Sequence, poses: dict[int, np.ndarray]) -> None:
-        self._rig = Rig.of(FACES, sequence.camera.face_size)
-        self._resample, self._splats = Resampler(sequence.camera, self._rig), create_rasterizer("cpu", gaussians)
-        self._sequence, self._poses = sequence, poses
+    """All six faces of each tracked frame. Images are float32 from 0 to 1, and black where they are not `valid`."""
 
-    def pair(self, index: int) -> Pair:
-        rendering = self._splats.render(self._rig.face_poses(invert(self._poses[index])), self._rig.size)
-        return Pair(self._resample(self._sequence.read(index)) / np.float32(255), rendering.colour.clip(0, 1))
+    def __init__(self, run: Path, record: Record, sequence: Sequence) -> None:
+        self.rig = Rig.of(FACES, sequence.camera.face_size)
+        self.resample = Resampler(sequence.camera, self.rig)
+        self.valid = self.resample.valid
+        names: dict[ViewSet, list[str]] = {"own": record.faces, "front": ["front"], "ring": list(RING)}
+        self.sets = {name: [FACES.index(face) for face in faces] for name, faces in names.items()}
+        camera_from_rig = invert(sequence.camera.rig_from_camera)
+        self.world_from_rig = {index: pose @ camera_from_rig for index, pose in read_poses(run, sequence).items()}
+        self.clean = open_truth(sequence).clean
+        self._read = self.clean or sequence.read
+        self._map, self._splats = read_map(run / MAP), create_rasterizer("cpu")
+        self._shown: Gaussians | None = None
 
-    def score(self, frames: list[int], own_faces: list[str]) -> ImageScores:
-        solid_angles = self._rig.face_rays[..., 2] ** 3
+    def real(self, index: int) -> np.ndarray:
+        """[6, S, S, 3]."""
+        return self.resample(self._read(index)) / np.float32(255)
 
-        def measure(real: np.ndarray, drawn: np.ndarray) -> tuple[float, float, float]:
-            squared = np.square(real - drawn).mean(axis=-1)
-            return squared.mean(), np.average(squared, weights=solid_angles), ssim(real, drawn)
+    def drawn(self, index: int) -> np.ndarray:
+        """[6, S, S, 3]."""
+        colour = self._render(self._map.seen_from(self.world_from_rig[index][:3, 3]), index)[..., :3].clip(0, 1)
+        colour[~self.valid] = 0
+        return colour
 
-        table = np.array([each(lambda faces: measure(*faces), zip(*self.pair(i), strict=True)) for i in frames])
-        errors, weighted_errors, similarities = np.moveaxis(table, -1, 0)  # each [frames, faces]
+    def inverse_range(self, index: int) -> np.ndarray:
+        """[6, S, S], and 0 where the map has no surface.
 
-        def mean_psnr(squared: np.ndarray) -> float:
-            return float(np.mean([psnr(frame.mean()) for frame in squared]))
+        Blending inverse range lets the sky count as zero, where blending range would pull a pixel far off.
+        """
+        rows = self._map.gaussians.rows.copy()
+        ranges = np.linalg.norm(self._map.gaussians.means - self.world_from_rig[index][:3, 3], axis=1, keepdims=True)
+        rows[:, COLOUR] = 1 / np.maximum(ranges, 1e-9)
+        channels = self._render(Gaussians(rows), index)
+        blended, opacity = channels[..., 0], channels[..., 4]
+        return np.where(opacity >= MIN_OPACITY, blended / np.maximum(opacity, MIN_OPACITY), 0)
 
-        def quality(names: tuple[str, ...]) -> Quality:
-            faces = [FACES.index(name) for name in names]
-            return Quality(psnr=mean_psnr(errors[:, faces]), ssim=similarities[:, faces].mean())
+    def _render(self, gaussians: Gaussians, index: int) -> np.ndarray:
+        if gaussians is not self._shown:
+            self._splats.upload(MapState.fresh(gaussians))
+            self._shown = gaussians
+        return self._splats.render(self.rig.face_poses(invert(self.world_from_rig[index])), self.rig.size).channels
 
-        return ImageScores(
-            own=quality(tuple(own_faces)),
-            front=quality(("front",)),
-            ring=quality(RING),
-            ws_psnr=mean_psnr(weighted_errors),
-            frames=frames,
-            face_size=self._rig.size,
-        )
+
+def strip(faces: np.ndarray) -> np.ndarray:
+    """The ring as one picture, [S, 4 S, 3]: left, front, right, back."""
+    return np.hstack([faces[FACES.index(name)] for name in ("left", "front", "right", "back")])
+
+
+def middle_frame(indices: list[int], frames: int) -> int:
+    """The one to show: the same for every run that tracked it."""
+    return min(indices, key=lambda index: abs(index - frames / 2))

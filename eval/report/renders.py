@@ -1,0 +1,64 @@
+"""Each method's map drawn all round one held-out frame, which shows the voids that a pinhole's map leaves."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from cubesplat.files import atomic
+from cubesplat.runs.record import RING_PICTURE
+from eval.means import Row, gather, make_rows
+from eval.report.style import WIDTH, Plot
+from eval.scores import digest
+from eval.sheets import Table, row_name
+
+FOLDER = "renders"  # the few pictures that the plot needs, since those in the run folders are not committed
+GROUPS = 2
+_FACES = ("left", "front", "right", "back")
+
+
+def render_plot(results: Path, table: Table) -> tuple[Plot | None, list[str]]:
+    """Of the first sequence of the first groups, so that nobody picks the scene. Also returns the files it keeps."""
+    by_sequence = gather(make_rows(table.entries, by_sequence=True), lambda row: row.group)
+    firsts = dict.fromkeys(rows[0].entries[0].cell.sequence for rows in gather(table.rows, lambda r: r.group).values())
+    kept = {name: [(row, file) for row in by_sequence[name] if (file := _keep(results, row))] for name in firsts}
+    shown = [(name, pictures) for name, pictures in kept.items() if pictures][:GROUPS]
+    if not shown:
+        return None, []
+    lines, width = 1 + max(len(pictures) for _, pictures in shown), WIDTH / GROUPS
+    figure = Figure(figsize=(width * len(shown), lines * (width / 4 + 0.15) + 0.15), layout="constrained")
+    for column, (sequence, pictures) in enumerate(shown):
+        rings = [np.split(np.asarray(Image.open(results / file)), 2) for _, file in pictures]
+        real = next((ring for ring, (row, _) in zip(rings, pictures, strict=True) if row.successes), rings[0])[0]
+        strips = [(f"{sequence}: the held-out frame", real)]
+        strips += [(_title(row), drawn) for (row, _), (_, drawn) in zip(pictures, rings, strict=True)]
+        for line, (title, strip) in enumerate(strips):
+            panel = figure.add_subplot(lines, len(shown), line * len(shown) + column + 1, frame_on=False)
+            panel.imshow(strip, interpolation="none", extent=(0, 4, 0, 1))
+            panel.set_title(title, loc="left", pad=2, fontsize=7, fontweight="normal" if line else "bold")
+            panel.set(xticks=[], yticks=[])
+        panel.set_xticks(np.arange(4) + 0.5, _FACES)
+        panel.tick_params(length=0)
+    caption = "One held-out frame, and each map drawn at the pose estimated for it. Black is where a map holds nothing."
+    files = [file for pictures in kept.values() for _, file in pictures]
+    return Plot("renders", figure, f"{caption} A run that lost this frame shows the nearest one that it has."), files
+
+
+def _title(row: Row) -> str:
+    entry = row.entries[0]
+    if entry.failure:
+        return f"{row_name(row)}: failed"
+    ring = entry.figures.get("ring_psnr_db")
+    return row_name(row) + (f": {ring:.1f} dB over the run" if ring else "")
+
+
+def _keep(results: Path, row: Row) -> str | None:
+    entry = row.entries[0]
+    if not entry.pixels:
+        return None
+    file, original = f"{FOLDER}/{digest(entry.pixels)}.jpg", results / entry.cell.run / RING_PICTURE
+    if original.exists():
+        with atomic(results / file) as draft:
+            draft.write_bytes(original.read_bytes())
+    return file if (results / file).exists() else None

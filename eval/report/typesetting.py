@@ -1,0 +1,77 @@
+"""A table in Markdown and in LaTeX. Users' names stay text in both."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from cubesplat.files import write_text
+from eval.report.panels import Panel, make_panels
+from eval.report.paper import CAVEAT
+from eval.sheets import Table, table_notes
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line break, LaTeX would read these two as arguments
+    "*": "{*}",
+    "]": "{]}",
+    "±": r"$\pm$",
+    "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
+    "°": r"$^\circ$",
+}
+
+
+def write_documents(results: Path, table: Table, captions: dict[str, str]) -> list[str]:
+    """Returns the files' names."""
+    panels = make_panels(table)
+    documents = {f"{table.name}.md": _markdown(table, panels, captions), f"{table.name}.tex": _latex(table, panels)}
+    for name, text in documents.items():
+        write_text(results / name, text)
+    return list(documents)
+
+
+def _plain_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", " ".join(text.split()))
+
+
+def _plain_latex(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+
+
+def _markdown(table: Table, panels: list[Panel], captions: dict[str, str]) -> str:
+    plain = _plain_markdown
+    blocks = [f"# {plain(table.title)}", plain(table.description)]
+    for title, sheet, _ in panels:
+        rule = ["---" if number < sheet.names else "--:" for number in range(len(sheet.header))]
+        body = [[f"**{text}**" if best else plain(text) for text, best in line] for line in sheet.lines]
+        rows = [list(map(plain, sheet.header)), rule, *body]
+        blocks += [f"## {title}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+    notes = [*table_notes(table), *[CAVEAT] * bool(panels[0].published)]
+    blocks += ["## Notes", "\n".join(f"- {plain(note)}" for note in notes)]
+    for file, caption in captions.items():
+        blocks += [f"![]({quote(file)})", plain(caption)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _latex(table: Table, panels: list[Panel]) -> str:
+    plain, lines = _plain_latex, [r"% Needs \usepackage{booktabs,adjustbox}."]
+    for panel in panels:
+        title, sheet, published = panel
+        measured = len(sheet.header) - sheet.names - published
+        notes = [*table_notes(table), *[CAVEAT] * bool(published)] if panel is panels[0] else []
+        name = table.title.removeprefix(f"Table {table.number}. ")
+        lines += [r"\begin{table*}", r"\centering", rf"\caption{{{plain(' '.join([f'{name}. {title}.', *notes]))}}}"]
+        lines += [r"\begin{adjustbox}{max width=\linewidth}"]
+        lines += [rf"\begin{{tabular}}{{{'l' * sheet.names}{'r' * measured}{'|' * bool(published)}{'r' * published}}}"]
+        lines += [r"\toprule", " & ".join(map(plain, sheet.header)) + r" \\"]
+        for before, row, line in zip([None, *table.rows], table.rows, sheet.lines, strict=False):
+            texts = [rf"\textbf{{{plain(text)}}}" if best else plain(text) for text, best in line]
+            starts = before is None or before.group != row.group
+            lines += [r"\midrule"] * starts + [" & ".join([texts[0] if starts else "", *texts[1:]]) + r" \\"]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", r"\end{table*}", ""]
+    return "\n".join(lines)
