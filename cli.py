@@ -1,8 +1,8 @@
 """The `cubesplat` command: parse, call, print. Heavy imports wait inside the commands, so that --help is instant."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,13 @@ import click
 from cubesplat.errors import CubeSplatError
 from cubesplat.progress import OnFrame
 
+SEQUENCE_FORMATS = ("synpano", "omniblender", "tum", "archive")
+RUN_FORMATS = ("flythrough", "panorama-video", "pinholes", "panoramas", "colmap")
 PATH = click.Path(path_type=Path)
 size_option = click.option("--size", type=click.Choice(["small", "standard", "paper"]), default="standard")
 device_option = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the work that the output folder holds.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
 
 
 class Commands(click.Group):
@@ -33,19 +36,22 @@ def main() -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str], OnFrame]]:
-    """Yields a function that starts a titled bar and returns its callback."""
+    """Yields a function that starts a titled bar, in place of the last, and returns its callback."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     title, clock = TextColumn("{task.description}", markup=False), TimeRemainingColumn(elapsed_when_finished=True)
-    bars = Progress(title, BarColumn(), MofNCompleteColumn(), clock, console=Console(stderr=True))
+    columns = title, BarColumn(), MofNCompleteColumn(), clock
+    bars = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)  # it shares cores with timed runs
 
     def start(description: str) -> OnFrame:
-        task = bars.add_task(description, total=None)
+        for earlier in bars.task_ids:
+            bars.remove_task(earlier)
+        task = bars.add_task(description, total=None, visible=False)
 
         def advance(done: int, total: int) -> None:
             bars.start()
-            bars.update(task, completed=done, total=total)
+            bars.update(task, completed=done, total=total, visible=True)
 
         return advance
 
@@ -61,8 +67,8 @@ def note(line: str) -> None:
     print(line, file=sys.stderr)
 
 
-def names(text: str | None, known: Collection[str]) -> list[str]:
-    return list(known) if text == "all" else [name.strip() for name in (text or "").split(",") if name.strip()]
+def parse_names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
 def pick_device(device: str) -> str:
@@ -118,26 +124,23 @@ def list_scenes() -> None:
     "--blur", default=0.0, metavar="SHARE", help="Motion blur: the share of a frame that the shutter is open."
 )
 @click.option("--exposure-drift", default=0.0, metavar="STOPS", help="How far the exposure wanders each way.")
+@click.option("--mount", is_flag=True, help="Fix a housing, a pole and an operator to the camera.")
+@click.option("--passers", default=0.0, metavar="RATE", help="People and cars that pass the camera each second.")
 @click.option("--preview", is_flag=True, help="Only draw the path over a top view, as a PNG file beside the folder.")
 @click.option("--out", type=PATH, help="The sequence's folder.  [default: data/SCENE-SIZE]")
+@scheduler_option
 @overwrite_option
-def render(scene: str, out: Path | None, preview: bool, **options: Any) -> None:
+def render(scene: str, out: Path | None, preview: bool, scheduler: str | None, **options: Any) -> None:
     """Render a sequence with Blender Cycles. An interrupted render resumes."""
-    import synpano
-    from eval.datasets import scene_folder
-    from synpano.options import title
+    from eval.renders import command_renders
+    from eval.workers import open_workers
 
-    for name in synpano.SCENES if scene == "all" else [scene]:
-        changes = {key: options[key] for key in ("frames", "width", "seed")}
-        default = scene_folder(title(name, options["trajectory"], options["camera"]), options["size"], **changes)
-        folder = out / default.name if out and scene == "all" else out or default
-        if preview:
-            picture = folder if folder.suffix.lower() == ".png" else f"{folder}-preview.png"
-            click.echo(synpano.preview(name, picture, on_note=note, **options))
-            continue
-        with progress_bars() as progress:
-            synpano.render(name, folder, on_frame=progress(f"rendering {default.name}"), on_note=note, **options)
-        click.echo(folder)
+    renders = command_renders(scene, out, options)
+    if not preview:
+        with progress_bars() as progress, open_workers(scheduler, progress, note) as workers:
+            workers.render(renders)
+    for each in renders:
+        click.echo(each.preview(note) if preview else each.folder)
 
 
 @generator.command()
@@ -154,52 +157,107 @@ def check(sequence: Path) -> None:
 
 
 @main.command()
-@click.argument("sequence", type=PATH)
-@click.option("--format", required=True, type=click.Choice(["synpano", "omniblender", "tum", "archive"]))
+@click.argument("folder", metavar="SEQUENCE|RUN", type=PATH)
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(SEQUENCE_FORMATS + RUN_FORMATS),
+    help="The first four are for a sequence, and the rest for a run.",
+)
 @click.option("--face", help="For tum: front, right, back, left, up or down.  [default: front]")
-@click.option("--face-size", type=int, help="For tum.  [default: a quarter of the width, up to 512]")
+@click.option("--face-size", type=int, help="For tum and colmap.  [default: about a quarter of the width]")
 @click.option("--license", help="For archive: the terms that its data card states.")
-@click.option("--out", type=PATH, help="The export's folder.  [default: data/exports/SEQUENCE-FORMAT]")
+@click.option("--poses", type=PATH, help="For videos and images: a TUM file to draw from.  [default: the run's path]")
+@click.option("--width", type=int, help="For videos and images.  [default: 1280; for a panorama, four faces]")
+@click.option("--height", type=int, help="For flythrough and pinholes.  [default: 9/16 of the width]")
+@click.option("--fov", type=float, help="For flythrough and pinholes: degrees along the longer side.  [default: 90]")
+@click.option("--seconds", type=float, help="A video's length.  [default: that of a gentle pace]")
+@click.option("--every", type=int, metavar="N", help="For colmap: every Nth tracked frame.  [default: the keyframes]")
+@click.option("--source", type=PATH, help="For colmap: the run's frames, if they have moved.")
+@device_option
+@click.option("--out", type=PATH, help="The export's folder.  [default: data/exports/NAME-FORMAT]")
 @overwrite_option
-def export(sequence: Path, format: str, out: Path | None, **options: Any) -> None:
-    """Write SEQUENCE in another data set's layout, or pack it for publishing."""
-    import synpano
-    from eval.datasets import DATA
+def export(folder: Path, format: str, device: str, out: Path | None, **options: Any) -> None:
+    """Write a RUN as a video, images or a COLMAP model, or a SEQUENCE in another data set's layout."""
+    from eval.renders import DATA
 
-    out = out or DATA / "exports" / f"{sequence.resolve().name}-{format}"
+    out = out or DATA / "exports" / f"{folder.resolve().name}-{format}"
     with progress_bars() as progress:
-        synpano.export(sequence, out, format, on_frame=progress("exporting"), **options)
+        if format in RUN_FORMATS:
+            from cubesplat.exports.formats import export_run
+
+            export_run(folder, out, format, on_frame=progress("exporting"), device=pick_device(device), **options)
+        else:
+            import synpano
+
+            synpano.export(folder, out, format, on_frame=progress("exporting"), **options)
     click.echo(out)
+
+
+@contextmanager
+def open_viewer(run: Path, port: int = 8080, browser: bool = True) -> Iterator[Any]:
+    from cubesplat.viewer.viewer import Viewer
+
+    with Viewer(run, port) as viewer:
+        click.echo(f"The viewer is at {viewer.url} until Ctrl-C.")
+        if browser:
+            click.launch(viewer.url)
+        yield viewer
+
+
+@main.command()
+@click.argument("run", type=PATH)
+@click.option("--port", default=8080, type=click.IntRange(0, 65000), help="The first free one from here up is used.")
+@click.option("--browser/--no-browser", default=True, help="Open the page.")
+def view(run: Path, port: int, browser: bool) -> None:
+    """Show a RUN's splats, trajectory and keyframes in a browser."""
+    from cubesplat.exports.stored import read_run
+
+    stored = read_run(run)
+    with open_viewer(run, port, browser) as viewer:
+        viewer.show(stored)
+        viewer.wait()
 
 
 @main.command()
 @click.argument("source", type=PATH)
 @click.option("--out", required=True, type=PATH, help="The run's folder.")
-@click.option("--method", default="cube-splat")
+@click.option("--method", metavar="NAME|FILE", help="A file is an outside method's TOML.  [default: cube-splat-plus]")
+@click.option("--calibration", metavar="FILE|palvio", help="A PAL or fisheye lens: OCamCalib text or camodocal YAML.")
+@click.option("--field", type=(float, float), metavar="FROM TO", help="The lens's degrees off axis, if not as seen.")
+@click.option("--mask", type=PATH, help="A picture that is black on a rig or an operator, and white elsewhere.")
+@click.option("--start", type=int, help="The first frame to use, counted from 0.")
+@click.option("--stop", type=int, help="The frame to stop before.")
+@click.option("--stride", type=int, metavar="N", help="Use every Nth frame.")
 @click.option("--face-size", type=int, help="Pixels along a cube face.  [default: a quarter of the width, up to 512]")
 @click.option("--hold-out", default=0, metavar="N", help="Track every Nth frame but never map it, so it can be scored.")
-@click.option("--depth", metavar="PRIOR", help="The depth prior.  [default: stereo]")
+@click.option("--depth", metavar="PRIOR", help="stereo, depth-anywhere, ground-truth or none.  [default: stereo]")
+@click.option("--depth-weights", type=PATH, help="Depth Anywhere's checkpoint.")
+@click.option("--view", is_flag=True, help="Show the map growing in a browser.")
 @device_option
 @click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=parse_settings, help="Change a setting."
 )
 @overwrite_option
-def run(
-    source: Path, out: Path, method: str, hold_out: int, device: str, settings: dict, overwrite: bool, **shortcuts: Any
-) -> None:
-    """Track and map SOURCE: a TUM-layout sequence or a folder of panoramas."""
+def run(source: Path, out: Path, method: str | None, hold_out: int, view: bool, settings: dict, **more: Any) -> None:
+    """Track and map SOURCE: a video, a folder of frames or a data set's sequence. An interrupted run resumes."""
     from baselines import find_method
     from cubesplat.runs import runner
     from cubesplat.sequences.sequence import open_sequence
 
-    settings |= {key: value for key, value in shortcuts.items() if value is not None}
-    job = runner.Job(open_sequence(source), find_method(method), settings, hold_out, pick_device(device))
-    with progress_bars() as progress:
-        record = runner.run(job, out, overwrite, progress(method))
-    click.echo(
-        f"{out}: {record.status}, {record.frames - len(record.lost)} of {record.frames} frames tracked, "
-        f"{len(record.keyframes)} keyframes, {record.gaussians:,} Gaussians, {record.fps:.2f} FPS"
-    )
+    device, overwrite = more.pop("device"), more.pop("overwrite")
+    given = {key: value for key, value in more.items() if value is not None}
+    settings |= {key: given.pop(key) for key in ("face_size", "depth", "depth_weights") if key in given}
+    job = runner.Job(open_sequence(source, **given), find_method(method), settings, hold_out, pick_device(device))
+    with open_viewer(out) if view else nullcontext() as viewer:
+        with progress_bars() as progress:
+            record = runner.run(job, out, overwrite, progress(job.method.name), viewer.observe if viewer else None)
+        click.echo(f"{out}: {record.summary()}")
+        if viewer and record.status == "ok":
+            from cubesplat.exports.stored import read_run
+
+            viewer.show(read_run(out))
+            viewer.wait()
     if record.status != "ok":
         raise CubeSplatError(record.reason)
 
@@ -207,53 +265,88 @@ def run(
 @main.command("eval")
 @click.argument("estimate", metavar="RUN|ESTIMATE", type=click.Path(exists=True, path_type=Path))
 @click.argument("reference", metavar="SEQUENCE|REFERENCE", type=click.Path(exists=True, path_type=Path))
+@click.option("--lpips", is_flag=True, help="Also score LPIPS. The first use downloads VGG16, 553 MB.")
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
-def evaluate(estimate: Path, reference: Path, as_json: bool) -> None:
-    """Score a run folder against its sequence, or one TUM trajectory file against another."""
-    from cubesplat.sequences.sequence import open_sequence
-    from cubesplat.sequences.trajectory import read_trajectory
-    from eval import protocol, summary
-    from eval.trajectory_error import compare
+def evaluate(estimate: Path, reference: Path, lpips: bool, as_json: bool) -> None:
+    """Score a run folder against its sequence, or one trajectory file against another."""
+    from eval.summary import describe
 
-    if estimate.is_dir() != reference.is_dir():
-        raise click.UsageError("give a run folder and its sequence folder, or two trajectory files")
-    if estimate.is_dir():
-        metrics = protocol.evaluate(estimate, open_sequence(reference))
-        click.echo(metrics.model_dump_json(indent=1) if as_json else summary.of_run(metrics))
-    else:
-        error = compare(read_trajectory(estimate), read_trajectory(reference)).error
-        click.echo(error.model_dump_json(indent=1) if as_json else summary.of_trajectory(error))
+    click.echo(describe(estimate, reference, lpips, as_json))
+
+
+def bench_options(command: Callable[..., None]) -> Callable[..., None]:
+    seconds = click.FloatRange(0, 1e8, min_open=True)
+    options = [
+        click.option("--methods", default="all", callback=parse_names, help="all, or names and TOML files: a,b."),
+        click.option("--scenes", callback=parse_names, help="Scenes to render: all, indoors, outdoors, or names: a,b."),
+        click.option("--data", multiple=True, type=PATH, help="A sequence to run on."),
+        click.option("--root", type=PATH, help="The folder that holds the experiment's paths.  [default: .]"),
+        size_option,
+        click.option("--seeds", default=1, type=click.IntRange(1, 100), help="Runs of each cell, for a spread."),
+        click.option("--out", type=PATH, default="results/local"),
+        device_option,
+        click.option("--timeout", type=seconds, metavar="SECONDS", help="For one job.  [default: a minute a frame]"),
+        click.option("--lpips/--no-lpips", default=True, help="LPIPS downloads VGG16, 553 MB, on first use."),
+        scheduler_option,
+        click.option("--dry-run", is_flag=True, help="Only list the jobs, with an estimate of their time."),
+        click.option("--retry", is_flag=True, help="Run failed cells again."),
+        click.option("--overwrite", is_flag=True, help="Run all again, and drop cells of other data or hardware."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def run_experiments(experiments: list[Any], scheduler: str | None, dry_run: bool, **options: Any) -> None:
+    from rich.console import Console
+
+    from eval.bench import Bench, Options
+    from eval.datasets import Wanted
+    from eval.table import terminal_tables
+    from eval.workers import open_workers
+
+    wanted = Wanted(*(options.pop(key) for key in ("scenes", "data", "size", "root")))
+    bench = Bench(experiments, wanted, Options(**options), note)
+    with progress_bars() as progress, open_workers(scheduler, progress, note) as workers:
+        if dry_run:
+            return click.echo(bench.dry_run(workers))
+        result = bench.run(workers, progress)
+    Console().print(*terminal_tables(options["out"], result.names))
+    for folder, failure in result.failures.items():
+        if failure:
+            click.echo(f"{options['out'] / folder} failed: {failure}")
+    click.echo(f"The report is {result.page}")
+    if all(result.failures.values()):
+        raise CubeSplatError("every run failed: mend the causes above, and add --retry")
+    return None
 
 
 @main.command()
-@click.option("--methods", default="all", help="all, or names with commas between.")
-@click.option("--scenes", help="Scenes to render and run on: all, or names with commas between.")
-@click.option("--data", multiple=True, type=PATH, help="A sequence to run on.  [default: those in data/]")
-@size_option
-@click.option("--out", type=PATH, default="results/local")
-@device_option
-@overwrite_option
-def bench(
-    methods: str, scenes: str | None, data: list[Path], size: str, out: Path, device: str, overwrite: bool
-) -> None:
-    """Run methods on sequences, score them and print the table."""
-    from rich.console import Console
+@click.option("--experiment", default="table1", metavar="FILE|NAME", help="A TOML file, or a shipped experiment.")
+@bench_options
+def bench(experiment: str, **options: Any) -> None:
+    """Run methods on sequences, score them and print the table. With no sequences given, it takes those in data/."""
+    from eval.experiment import find_experiment
 
-    from baselines import METHODS, find_method
-    from blender_scenes import SCENES
-    from eval.bench import bench
-    from eval.datasets import gather
-    from eval.table import terminal_table
+    run_experiments([find_experiment(experiment)], **options)
 
-    chosen = [find_method(name) for name in names(methods, METHODS) or [methods]]
-    device = pick_device(device)
-    with progress_bars() as progress:
-        sequences = gather(names(scenes, SCENES), list(data), size, progress, note)
-        rows = bench(chosen, sequences, out, device, overwrite, progress)
-    Console().print(terminal_table(rows))
-    for row in rows:
-        if row.reason:
-            click.echo(f"{row.method} failed on {row.sequence}: {row.reason}")
-    click.echo(f"Runs, pictures and runs.csv are in {out}")
-    if all(row.status != "ok" for row in rows):
-        raise CubeSplatError("every run failed: the reasons are above")
+
+@main.command()
+@click.argument("ablation", metavar="faces|iterations|runtime|all")
+@bench_options
+def ablate(ablation: str, **options: Any) -> None:
+    """Run one of the shipped ablations, or all. They reuse the runs that they share with each other and with bench."""
+    from eval.experiment import find_ablations
+
+    run_experiments(find_ablations(ablation), **options)
+
+
+@main.command()
+@click.argument("results", type=click.Path(exists=True, file_okay=False, path_type=Path), default="results/local")
+def report(results: Path) -> None:
+    """Rebuild the tables, the plots and the page from the stored runs."""
+    from cubesplat.files import sole_writer
+    from eval.report import build_report
+
+    with sole_writer(results):
+        click.echo(build_report(results, force=True))

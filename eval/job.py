@@ -1,52 +1,96 @@
-"""One run in a process of its own, so that its peak memory is its own and a crash ends nothing else."""
+"""One job of the benchmark: a run and then its scores, each in a process of its own, and the record of how it ended."""
 
-import json
-import signal
-import subprocess
-import sys
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from baselines import find_method
+from pydantic import BaseModel
+
 from cubesplat.errors import CubeSplatError
+from cubesplat.files import write_json
 from cubesplat.progress import OnFrame
-from cubesplat.runs.runner import Job, run
-from cubesplat.sequences.sequence import open_sequence
+from cubesplat.runs.record import MAP, TRAJECTORY, Record, Work, read_record
+from cubesplat.sequences.sequence import Sequence
+from eval.fork_server import Request
+from eval.launcher import Launcher
+from eval.scores import is_scored, read_metrics
 
-LOG = "job.log"
+OUTCOME = "job.json"
 
-
-def run_apart(job: Job, out: Path, on_frame: OnFrame) -> None:
-    """Run `job` into `out`, replacing the run there."""
-    request = [str(job.sequence.folder), job.method.name, dict(job.settings), job.hold_out, job.device, str(out)]
-    command = [sys.executable, "-P", "-m", __name__, json.dumps(request)]
-    out.mkdir(parents=True, exist_ok=True)
-    with (out / LOG).open("w") as log, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as child:
-        assert child.stdout
-        try:
-            for line in child.stdout:
-                if line.strip().isdigit():
-                    on_frame(int(line), len(job.sequence))
-        except KeyboardInterrupt:
-            child.send_signal(signal.SIGINT)
-            child.communicate()
-            raise
-    if child.returncode:
-        last_words = (out / LOG).read_text(errors="replace").strip().rpartition("\n")[2]
-        raise CubeSplatError(f"the run exited with status {child.returncode} ({last_words}): see {out / LOG}")
+Need = Literal["run", "score", "nothing"]
 
 
-def _interrupt_once(*_: object) -> None:
-    """Ctrl-C arrives from the terminal and from the parent, and the second must not stop the saving."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    raise KeyboardInterrupt
+class Outcome(BaseModel):
+    """`job.json`. A job that was cut off before its run ended has none."""
+
+    work: Work
+    hardware: str
+    failure: str | None  # a crash or a timeout. A lost track is in the run's own record
+    lasting: bool  # whether the same work would end the same way
+    timeout: float | None  # the limit, if the run hit it
+    seconds: float  # the whole process
+    peak_memory_bytes: int
 
 
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, _interrupt_once)
-    source, method, settings, hold_out, device, folder = json.loads(sys.argv[1])
-    run(
-        Job(open_sequence(Path(source)), find_method(method), settings, hold_out, device),
-        Path(folder),
-        overwrite=True,
-        on_frame=lambda done, _: print(done, flush=True),
-    )
+class Task(NamedTuple):
+    name: str  # its folder under the results
+    request: Request
+    work: Work
+    hardware: str
+    need: Need
+
+
+def read_outcome(folder: Path) -> Outcome | None:
+    try:
+        return Outcome.model_validate_json((folder / OUTCOME).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def assess(task: Task, sequence: Sequence, retry: bool) -> tuple[Need, str | None]:
+    """What the task's folder still needs, and if it needs nothing, why its cell has failed."""
+    folder = task.request.folder
+    outcome = read_outcome(folder)
+    if not outcome or not outcome.lasting or (outcome.work, outcome.hardware) != (task.work, task.hardware):
+        return "run", None
+    if outcome.timeout and outcome.timeout < task.request.timeout:
+        return "run", None
+    failure = outcome.failure
+    if not failure:
+        if not (record := _record_of(folder, task.work)):
+            return "run", None
+        if not is_scored(folder, sequence):
+            whole = (folder / TRAJECTORY).exists() and ((folder / MAP).exists() or not record.faces)
+            return "score" if whole else "run", None
+        failure = _verdict(folder)
+    return ("run", None) if failure and retry else ("nothing", failure)
+
+
+def perform(task: Task, launcher: Launcher, on_frame: OnFrame) -> str | None:
+    """Do what the task needs, and return why its cell has failed."""
+    request, folder = task.request, task.request.folder
+    if task.need == "run":
+        (folder / OUTCOME).unlink(missing_ok=True)
+        ending = launcher.call("run", request, on_frame)
+        outcome = Outcome(work=task.work, hardware=task.hardware, **ending._asdict())
+        if not ending.failure and not _record_of(folder, task.work):
+            outcome.failure = "the run saw other code or frames than this command: make them the same and run again"
+            outcome.lasting = False
+        write_json(folder / OUTCOME, outcome.model_dump())
+        if outcome.failure:
+            return outcome.failure
+    if failure := launcher.call("score", request, on_frame).failure:
+        return f"scoring failed: {failure}"
+    return _verdict(folder)
+
+
+def _record_of(folder: Path, work: Work) -> Record | None:
+    try:
+        record = read_record(folder)
+    except CubeSplatError:
+        return None
+    return record if record.did(work) else None
+
+
+def _verdict(folder: Path) -> str | None:
+    metrics = read_metrics(folder)
+    return None if metrics.status == "ok" else metrics.reason or metrics.status
