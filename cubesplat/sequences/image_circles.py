@@ -11,7 +11,7 @@ from cubesplat.cameras.scaramuzza import Scaramuzza
 
 _STEP = 0.5  # degrees between the rings round the axis
 _FLAT = 12  # levels of 255 that noise and flare vary by round an unlit ring
-_RISE, _SOFT_RINGS = 1.02, 12  # the rim goes on while each ring is this much brighter, for at most so many
+_FULL, _SOFT_RINGS = 0.85, 16  # a rim fades in to this share of the light, over at most so many rings
 _LEAST_HOLE, _LEAST_SPAN = 15, 10  # degrees
 
 
@@ -48,7 +48,7 @@ def _rings(lens: Scaramuzza, image: np.ndarray) -> tuple[np.ndarray, list[np.nda
 
 
 def _past_rim(inwards: np.ndarray, levels: np.ndarray) -> int:
-    """The first of the rings `inwards` that has its full light."""
-    rim = inwards[1 : 2 + _SOFT_RINGS] if len(inwards) > 1 else inwards
-    rising = levels[rim[1:]] > _RISE * levels[rim[:-1]]
-    return int(rim[np.argmin(np.append(rising, False))])
+    """The second of the rings `inwards` that has its full light: the first may be partly unlit."""
+    rim = inwards[: _SOFT_RINGS + 1]
+    full = levels[rim] >= _FULL * levels[rim[-1]]
+    return int(rim[min(np.argmax(full) + 1, len(rim) - 1)])

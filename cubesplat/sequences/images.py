@@ -45,7 +45,7 @@ def decode_image(name: object, data: bytes, flags: int = cv2.IMREAD_COLOR_RGB, l
             header.verify()  # or libpng would print its own complaint
     except Image.DecompressionBombError:
         raise CubeSplatError(f"{name} is far too large: resize it to at most {MAX_SIDE}×{MAX_SIDE // 2}") from None
-    except (OSError, SyntaxError):
+    except (OSError, SyntaxError, ValueError):
         raise damaged from None
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if image is None:

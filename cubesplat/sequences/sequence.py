@@ -18,7 +18,7 @@ from cubesplat.sequences.frames import Frames
 from cubesplat.sequences.masks import read_mask
 from cubesplat.sequences.optics import BUILT_IN, STITCH, find_lens
 
-VIDEOS, BAG = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"), ".bag"
+VIDEOS, BAG = (".m4v", ".mkv", ".mov", ".mp4", ".webm"), ".bag"
 _UNSTITCHED = (".360", ".insp", ".insv", ".lrv", ".osv")
 
 
@@ -34,10 +34,6 @@ class Sequence:
 
     def __len__(self) -> int:
         return len(self.indices)
-
-    @property
-    def folder(self) -> Path:
-        return self.source
 
     @property
     def name(self) -> str:

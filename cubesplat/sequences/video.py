@@ -15,7 +15,7 @@ from cubesplat.sequences.frames import Frames
 from cubesplat.sequences.images import check_size
 from cubesplat.sequences.scans import remembered
 
-_MOST_MISSING = 10**6  # a damaged header may promise any length
+_MOST_MISSING = 10**5  # a damaged header may promise any length
 
 
 class Video(Frames):
@@ -26,12 +26,13 @@ class Video(Frames):
         try:
             self._container = av.open(str(path.resolve()), metadata_errors="replace")
             weakref.finalize(self, self._container.close)
-            if not self._container.streams.video:
-                raise CubeSplatError(f"{path} has no video track: give the video itself")
-            self._stream = max(self._container.streams.video, key=lambda stream: stream.width * stream.height)
+            tracks = [stream for stream in self._container.streams.video if stream.codec_context]
+            if not tracks:
+                raise CubeSplatError(f"{path} has no video track that can be decoded: export it as H.264 or H.265")
+            self._stream = max(tracks, key=lambda stream: stream.width * stream.height)
             check_size(path, self._stream.width, self._stream.height)
             scan = remembered([path], self._scan)
-        except av.FFmpegError as error:
+        except (av.FFmpegError, OSError) as error:
             raise CubeSplatError(
                 f"cannot open {path} ({error.strerror}): if it is cut short, copy it again, or repair it"
             ) from None
@@ -66,7 +67,7 @@ class Video(Frames):
                 self._decoded, last = self._container.decode(self._stream), None
             if last is None or last.pts != tick:
                 last = next((frame for frame in self._decoded if frame.pts is not None and frame.pts >= tick), None)
-        except av.FFmpegError:
+        except (av.FFmpegError, OSError):
             return None
         self._last = last
         return last if last is not None and last.pts == tick else None
