@@ -11,7 +11,7 @@ from cubesplat.geometry import normalise
 
 FPS, MAX_SECONDS = 30, 3600
 _SMOOTHING = 3  # frames of the run
-_PACE, _TURN, _SHORTEST = 0.35, np.radians(25), 2.0  # a second: distances to the scene, and radians; then seconds
+_PACE, _TURN, _SHORTEST = 0.25, np.radians(20), 2.0  # a second: distances to the scene, and radians; then seconds
 
 
 def flight(run: StoredRun, seconds: float | None, turning: bool) -> np.ndarray:

@@ -17,6 +17,7 @@ class LocalServer(viser.ViserServer):
             super().__init__(HOST, port, label="CubeSplat", verbose=False)
         self.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
         self.scene.set_background_image(_BACKGROUND, "png")
+        self.scene.configure_environment_map(None)  # nothing here is lit, and preparing it delays the first picture
 
     @property
     def url(self) -> str:

@@ -12,7 +12,7 @@ from cubesplat.splatting.gaussians import Gaussians
 _WIDEST = 200.0  # viser keeps covariances as float16
 _PYRAMID = np.array([[0, 0, 0], [-1, -1, 1.3], [1, -1, 1.3], [1, 1, 1.3], [-1, 1, 1.3]])
 _EDGES = _PYRAMID[np.array([[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [2, 3], [3, 4], [4, 1]])]
-_MARKER = 0.02  # of the distance to the scene
+_MARKER = 0.03  # of the distance to the scene
 _ELEVATION = np.radians(55)  # of the view from above
 
 

@@ -34,9 +34,13 @@ class Viewer:
     def observe(self, system: System, index: int) -> None:
         """For the runner to call after each frame. It does nothing while no page is open."""
         start = time.monotonic()
-        if start >= self._due and self.server.get_clients() and (poses := system.poses()):
+        if start >= self._due and self._watched and (poses := system.poses()):
             self._page.show(Snapshot(poses, system.keyframe_indices(), system.gaussians()))
             self._due = start + max(_INTERVAL, (time.monotonic() - start) / _SHARE)
+
+    @property
+    def _watched(self) -> bool:
+        return bool(self.server.get_clients())
 
     def wait(self) -> None:
         """Until Ctrl-C."""
