@@ -8,7 +8,7 @@ from natsort import natsorted
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.geometry import orthonormalise
-from cubesplat.sequences.trajectory import read_trajectory
+from cubesplat.sequences.trajectory import checked_pose, read_trajectory
 from cubesplat.splatting.gaussians import COLOUR, Gaussians
 from cubesplat.splatting.ply import SplatMap, read_map
 
@@ -42,18 +42,10 @@ def _read_monogs(path: Path, frames: int) -> dict[int, np.ndarray]:
         poses = dict(zip(content["trj_id"], np.array(content["trj_est"], float).reshape(-1, 4, 4), strict=True))
     except (ValueError, KeyError, TypeError):
         raise CubeSplatError(f"{path} must hold lists 'trj_id' and 'trj_est', with a 4×4 pose for each id") from None
-    for index, pose in poses.items():
+    for index in poses:
         if type(index) is not int or not 0 <= index < frames:
             raise CubeSplatError(f"{path} has the id {index!r}: ids must count the frames, from 0 to {frames - 1}")
-        if not (np.isfinite(pose).all() and _is_rigid(pose)):
-            raise CubeSplatError(f"{path}: the pose of frame {index} is not a finite, rigid world-from-camera matrix")
-    return {index: orthonormalise(pose) for index, pose in poses.items()}
-
-
-def _is_rigid(pose: np.ndarray) -> bool:
-    rotation = pose[:3, :3]
-    upright = np.allclose(pose[3], (0, 0, 0, 1), atol=1e-6) and np.linalg.det(rotation) > 0
-    return bool(upright and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01))
+    return {index: orthonormalise(checked_pose(f"{path}, frame {index}", pose)) for index, pose in poses.items()}
 
 
 def read_drawable_map(path: Path) -> SplatMap:

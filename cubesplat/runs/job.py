@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cubesplat.cameras.camera import Camera
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import remembered_sha256
 from cubesplat.runs.code_hash import code_hash
 from cubesplat.runs.method import Method
-from cubesplat.runs.record import Work
+from cubesplat.runs.record import Work, check_hold_out
 from cubesplat.sequences.sequence import Sequence
 from cubesplat.settings import Settings
 
@@ -23,14 +24,15 @@ class Job:
     device: str = "cpu"
 
     def config(self) -> Settings:
-        """Every setting, resolved."""
-        config = self.method.defaults.updated(self.settings)
-        return config.updated({"face_size": config.face_size_on(self.sequence.camera)})
+        return resolve(self.method.defaults.updated(self.settings), self.sequence.camera)
 
     def work(self) -> Work:
-        if self.hold_out < 0 or self.hold_out == 1:
-            raise CubeSplatError(f"cannot hold out one frame in {self.hold_out}: use 2 or more, or 0 for none")
+        check_hold_out(self.hold_out)
         return work_of(self.method, self.config(), self.hold_out, self.sequence.content_hash, self.device)
+
+
+def resolve(config: Settings, camera: Camera) -> Settings:
+    return config.updated({"face_size": config.face_size_on(camera)})
 
 
 def work_of(method: Method, config: Settings, hold_out: int, sequence_hash: str, device: str) -> Work:

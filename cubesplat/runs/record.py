@@ -68,6 +68,11 @@ class Record(Work):
         return all(getattr(self, name) == value for name, value in work)
 
 
+def check_hold_out(hold_out: int) -> None:
+    if hold_out < 0 or hold_out == 1:
+        raise CubeSplatError(f"cannot hold out one frame in {hold_out}: use 2 or more, or 0 for none")
+
+
 def is_held_out(index: int, hold_out: int) -> bool:
     """With `hold_out` 5, frames 4, 9, 14, …; with 0, none."""
     return hold_out > 0 and index % hold_out == hold_out - 1

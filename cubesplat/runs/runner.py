@@ -1,6 +1,5 @@
 """The runner: the one way that any method runs on a sequence, into a run folder."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from cubesplat.runs.method import Observer, Program
 from cubesplat.runs.online import Feeder, State
 from cubesplat.runs.outcome import Outcome
 from cubesplat.runs.record import CHECKPOINT, COMMAND_LOG, RUN_FILES, Record, Work, is_held_out, read_record
-from cubesplat.runs.saving import Origin, save_run
+from cubesplat.runs.saving import Origin, holds_a_run, save_run
 from cubesplat.runs.stopping import Stop
 from cubesplat.runs.warmup import warm_up
 
@@ -34,12 +33,11 @@ def run(
     """
     sequence, create = job.sequence, job.method.create
     work, config, frames = job.work(), job.config(), Frames(job)
-    source = sequence.source.resolve()
-    if out.resolve() == source:
+    if out.resolve() == sequence.source.resolve():
         raise CubeSplatError(f"{out} is the sequence itself: choose another --out")
 
     def save(outcome: Outcome) -> Record:
-        origin = Origin(source.name, os.path.relpath(source, out.resolve()), dict(sequence.options))
+        origin = Origin.of(sequence, out)
         return save_run(out, job.method.label, work, outcome, sequence.camera, sequence.timestamps, origin)
 
     with sole_writer(out):
@@ -70,7 +68,7 @@ def run(
 def _earlier_run(out: Path, work: Work, checkpoint: Checkpoint) -> Record | None:
     """The same work, if `out` holds it. Any other work there is an error."""
     if not checkpoint.is_of_other_work():
-        if not any((out / name).exists() for name in RUN_FILES):
+        if not holds_a_run(out):
             return None
         with suppress(CubeSplatError):
             if (record := read_record(out)).did(work):

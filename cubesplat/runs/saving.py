@@ -1,6 +1,6 @@
 """Writing a run's folder."""
 
-from collections.abc import Sequence
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from cubesplat.files import atomic, write_json
 from cubesplat.runs import provenance
 from cubesplat.runs.outcome import Outcome
 from cubesplat.runs.record import MAP, RECORD, RUN_FILES, TRAJECTORY, Record, Work
+from cubesplat.sequences.sequence import Sequence
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from cubesplat.splatting.ply import write_map
 
@@ -23,9 +24,18 @@ class Origin(NamedTuple):
     source_path: str | None
     source_options: dict[str, Any]
 
+    @classmethod
+    def of(cls, sequence: Sequence, out: Path) -> "Origin":
+        source = sequence.source.resolve()
+        return cls(source.name, os.path.relpath(source, out.resolve()), sequence.options)
+
+
+def holds_a_run(folder: Path) -> bool:
+    return any((folder / name).exists() for name in RUN_FILES)
+
 
 def save_run(
-    out: Path, label: str, work: Work, outcome: Outcome, camera: Camera, timestamps: Sequence[float], origin: Origin
+    out: Path, label: str, work: Work, outcome: Outcome, camera: Camera, timestamps: tuple[float, ...], origin: Origin
 ) -> Record:
     status, reason = outcome.verdict()
     record = Record(
