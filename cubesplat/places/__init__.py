@@ -1,0 +1,1 @@
+"""Knowing a place again: recovery, loops and wide steps."""
