@@ -332,7 +332,7 @@ def bench(experiment: str, **options: Any) -> None:
 
 
 @main.command()
-@click.argument("ablation", metavar="faces|iterations|runtime|all")
+@click.argument("ablation", metavar="faces|iterations|runtime|NAME|all")
 @bench_options
 def ablate(ablation: str, **options: Any) -> None:
     """Run one of the shipped ablations, or all. They reuse the runs that they share with each other and with bench."""

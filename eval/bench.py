@@ -114,9 +114,9 @@ class Bench:
             settings=run.changes,
             device=machine.device,
             timeout=options.timeout or 60 * max(len(sequence), 10),
+            work=Job(sequence, run.row.method, run.changes, HOLD_OUT, machine.device).work().model_dump(),
         )
-        work = Job(sequence, run.row.method, run.changes, HOLD_OUT, machine.device).work()
-        task = Task(folder, request, work, machine.hardware, "run")
+        task = Task(folder, request, machine.hardware, "run")
         need, failure = (task.need, None) if options.overwrite else assess(task, sequence, options.retry)
         return task._replace(need=need), failure
 

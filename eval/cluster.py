@@ -1,11 +1,12 @@
 """Renders and jobs on Dask workers, which must see this machine's folders under the same paths."""
 
+import logging
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, Status, as_completed, get_worker
 
 from cubesplat.errors import CubeSplatError
 from eval.cores import own_cores
@@ -21,6 +22,7 @@ _ended: set[str] = set()  # in a worker, the commands whose work is no longer wa
 class Cluster:
     def __init__(self, address: str, progress: Progress, on_note: OnNote) -> None:
         self._progress, self._on_note, self._command = progress, on_note, uuid.uuid4().hex
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks say no more than our errors
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
@@ -76,9 +78,13 @@ def _end(command: str) -> None:
     _ended.add(command)
 
 
+def _is_unwanted(command: str) -> bool:
+    return command in _ended or get_worker().status in (Status.closing, Status.closed)
+
+
 def _render(render: Render, command: str) -> None:
     def stop_if_ended(*_: object) -> None:
-        if command in _ended:
+        if _is_unwanted(command):
             raise CubeSplatError("interrupted")
 
     with own_cores():
@@ -90,5 +96,5 @@ def _perform(task: Task, command: str) -> str | None:
         raise CubeSplatError(f"a worker cannot see {task.request.source}: use a file system that all workers share")
     if (hardware := this_machine(task.request.device).hardware) != task.hardware:
         raise CubeSplatError(f"a worker has {hardware}, not {task.hardware}: use workers of one kind")
-    with closing(Launcher(print, lambda: command in _ended)) as launcher:
+    with closing(Launcher(print, lambda: _is_unwanted(command))) as launcher:
         return perform(task, launcher, lambda done, total: None)

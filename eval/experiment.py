@@ -50,7 +50,7 @@ class Source(_Block):
     """Generated scenes or paths. Any other key is an option of the generator or of the reader."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: Values
+    __pydantic_extra__: Values = Field(init=False)
 
     scene: Texts = []
     path: Texts = []
@@ -97,6 +97,8 @@ def read_experiment(file: Path) -> Experiment:
         raise CubeSplatError(f"{file}: {_problem(error)}; docs/benchmark.md has the format") from None
     except (ValueError, RecursionError) as error:
         raise CubeSplatError(f"{file} is not TOML in UTF-8 ({error}): mend it or save it so") from None
+    if not content.model_fields_set & {"variants", "sequences"}:
+        raise CubeSplatError(f"{file} has no [[variants]] and no [[sequences]]: add at least one")
     return Experiment(file=file, **dict(content))
 
 

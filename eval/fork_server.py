@@ -36,6 +36,7 @@ class Request(NamedTuple):
     settings: dict[str, Any]
     device: str
     timeout: float
+    work: dict[str, Any]  # as the caller sees it
 
 
 class Ending(NamedTuple):
@@ -44,6 +45,10 @@ class Ending(NamedTuple):
     timeout: float | None = None
     seconds: float = 0
     peak_memory_bytes: int = 0
+
+
+class _OtherWorkError(CubeSplatError):
+    """The job's process and its caller disagree, which says nothing of the work itself."""
 
 
 INTERRUPTED = Ending("interrupted: run the same command again", lasting=False)
@@ -74,8 +79,10 @@ def _log_to(path: Path, mode: str) -> None:
 
 def _load(method_name: str) -> dict[Stage, Callable[[Request, OnFrame], None]]:
     import cv2
+    from PIL import Image
 
     from baselines import find_method
+    from cubesplat.runs.code_hash import code_hash
     from cubesplat.runs.job import Job
     from cubesplat.runs.runner import run
     from cubesplat.runs.warmup import warm_up
@@ -84,13 +91,17 @@ def _load(method_name: str) -> dict[Stage, Callable[[Request, OnFrame], None]]:
     from eval.scores import HOLD_OUT
 
     method, threads = find_method(method_name), cv2.getNumThreads()
+    code_hash(method)  # cached now, so that it is of the code that was loaded
     cv2.setNumThreads(0)  # its threads would not survive a fork
     os.register_at_fork(after_in_child=lambda: cv2.setNumThreads(threads))
     warm_up(method, method.defaults, "cpu")  # nor would CUDA
+    Image.init()
     gc.freeze()  # or each job's collector would copy every page
 
     def run_job(request: Request, on_frame: OnFrame) -> None:
         job = Job(open_sequence(request.source, **request.options), method, request.settings, HOLD_OUT, request.device)
+        if job.work().model_dump() != request.work:
+            raise _OtherWorkError("the job sees other code or frames than its command did: run the command again")
         if (run(job, request.folder, overwrite=True, on_frame=on_frame).reason or "").startswith("interrupted"):
             raise KeyboardInterrupt
 
@@ -157,6 +168,6 @@ def _be_job(stage: Callable[[Request, OnFrame], None], request: Request, reporte
         traceback.print_exc()
         words = str(error).partition("\n")[0]
         reason = words if isinstance(error, CubeSplatError) else f"crashed ({type(error).__name__}: {words}): see {LOG}"
-        reporter.send(Ending(reason, lasting=not isinstance(error, OSError | MemoryError)))
+        reporter.send(Ending(reason, lasting=not isinstance(error, OSError | MemoryError | _OtherWorkError)))
     finally:
         os._exit(0)

@@ -34,7 +34,6 @@ class Outcome(BaseModel):
 class Task(NamedTuple):
     name: str  # its folder under the results
     request: Request
-    work: Work
     hardware: str
     need: Need
 
@@ -48,15 +47,15 @@ def read_outcome(folder: Path) -> Outcome | None:
 
 def assess(task: Task, sequence: Sequence, retry: bool) -> tuple[Need, str | None]:
     """What the task's folder still needs, and if it needs nothing, why its cell has failed."""
-    folder = task.request.folder
+    folder, work = task.request.folder, Work(**task.request.work)
     outcome = read_outcome(folder)
-    if not outcome or not outcome.lasting or (outcome.work, outcome.hardware) != (task.work, task.hardware):
+    if not outcome or not outcome.lasting or (outcome.work, outcome.hardware) != (work, task.hardware):
         return "run", None
     if outcome.timeout and outcome.timeout < task.request.timeout:
         return "run", None
     failure = outcome.failure
     if not failure:
-        if not (record := _record_of(folder, task.work)):
+        if not (record := _record_of(folder, work)):
             return "run", None
         if not is_scored(folder, sequence):
             whole = (folder / TRAJECTORY).exists() and ((folder / MAP).exists() or not record.faces)
@@ -71,13 +70,9 @@ def perform(task: Task, launcher: Launcher, on_frame: OnFrame) -> str | None:
     if task.need == "run":
         (folder / OUTCOME).unlink(missing_ok=True)
         ending = launcher.call("run", request, on_frame)
-        outcome = Outcome(work=task.work, hardware=task.hardware, **ending._asdict())
-        if not ending.failure and not _record_of(folder, task.work):
-            outcome.failure = "the run saw other code or frames than this command: make them the same and run again"
-            outcome.lasting = False
-        write_json(folder / OUTCOME, outcome.model_dump())
-        if outcome.failure:
-            return outcome.failure
+        write_json(folder / OUTCOME, {"work": request.work, "hardware": task.hardware, **ending._asdict()})
+        if ending.failure:
+            return ending.failure
     if failure := launcher.call("score", request, on_frame).failure:
         return f"scoring failed: {failure}"
     return _verdict(folder)

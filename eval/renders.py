@@ -1,6 +1,6 @@
 """Generated sequences: where each goes, and whether it is there yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +13,12 @@ from synpano.record import read_record
 from synpano.settings import DEGRADATIONS
 
 DATA = Path("data")
-BUILT_IN = {"scene": synpano.SCENES, "trajectory": synpano.TRAJECTORIES, "camera": (PANORAMA, *LENSES), "classes": ()}
+BUILT_IN: dict[str, Collection[str]] = {
+    "scene": synpano.SCENES,
+    "trajectory": synpano.TRAJECTORIES,
+    "camera": (PANORAMA, *LENSES),
+    "classes": (),
+}
 """The options that take a file, and the names that they take in its place."""
 
 _DEFAULTS: dict[str, Any] = (resolve.__kwdefaults__ or {}) | (with_degradations.__kwdefaults__ or {})

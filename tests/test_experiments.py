@@ -81,6 +81,7 @@ def test_given_scenes_keep_a_stress_tables_grids(tmp_path):
     ("text", "words"),
     [
         ("title = ", "not TOML"),
+        ("", "at least one"),
         ("titel = 'x'", "unknown key 'titel'"),
         ("[[variants]]\nname = 'x'", "variants 1 method"),
         ("[[variants]]\nmethod = 'orb'", "unknown method"),
@@ -110,7 +111,7 @@ def test_a_bad_experiment_is_refused_with_its_cause(tmp_path, text, words):
 def test_two_sequences_cannot_share_a_name(tmp_path):
     folders = [room.write_sequence(tmp_path / str(frames) / "walk", frames, 128) for frames in (2, 3)]
     with pytest.raises(CubeSplatError, match="share one name"):
-        expand([experiment(tmp_path, "")], Wanted(data=folders))
+        expand([read_experiment(SHIPPED / "table1.toml")], Wanted(data=folders))
 
 
 def test_a_dry_run_lists_renders_and_jobs_and_writes_nothing(cubesplat, tmp_path):
