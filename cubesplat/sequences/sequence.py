@@ -13,7 +13,6 @@ from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.errors import CubeSplatError
 from cubesplat.sequences.folders import ImageFiles, open_folder
-from cubesplat.sequences.folders import find_file as find_file
 from cubesplat.sequences.frames import Frames
 from cubesplat.sequences.masks import read_mask
 from cubesplat.sequences.optics import BUILT_IN, STITCH, find_lens
