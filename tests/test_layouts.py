@@ -75,6 +75,7 @@ def test_a_view_without_a_pose_is_a_frame_without_ground_truth(tmp_path, images)
     [
         ("[[1.0", "[[NaN", r"0\.png: the pose is not finite"),
         ("[[1.0", "[[-1.0", "not a rotation"),
+        ("0.0, 1.0]]", "2.5, 1.0]]", "last row is not 0 0 0 1"),
         ("transform_matrix", "matrix", "lacks 'transform_matrix'"),
         ("0.png", "other.png", "images such as 'other'"),
         ("}]}", "", "is not JSON"),

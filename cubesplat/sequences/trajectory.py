@@ -107,6 +107,8 @@ def checked_pose(name: str, matrix: np.ndarray) -> np.ndarray:
     """[3 or 4, 4] to [4, 4]."""
     if not np.isfinite(matrix).all():
         raise CubeSplatError(f"{name}: the pose is not finite: mend or delete it")
+    if len(matrix) == 4 and np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-6:
+        raise CubeSplatError(f"{name}: the pose's last row is not 0 0 0 1: write the matrix row by row")
     rotation = matrix[:3, :3]
     if np.abs(rotation @ rotation.T - np.eye(3)).max() > _TOLERANCE or np.linalg.det(rotation) < 0:
         raise CubeSplatError(f"{name}: the pose's first three columns are not a rotation: mend or delete it")
