@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from cubesplat.sequences.trajectory import CAMERA_FROM_BLENDER_CAMERA
 from synpano.develop import MARGIN, develop, join_seam
 from synpano.frame import Frame
 
 bpy.utils.expose_bundled_modules()
 import OpenImageIO  # noqa: E402  (the call above puts it on the path)
 
-_CAMERA_FROM_BLENDER_CAMERA = np.diag([1.0, -1.0, -1.0, 1.0])
 _GPU_BACK_ENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")  # best first
 
 Passes = dict[str, np.ndarray]  # each [H, W, C]
@@ -65,7 +65,7 @@ class PanoramicCamera:
 
     def shoot(self, world_from_camera: np.ndarray, noise_seed: int) -> Passes:
         scene = bpy.context.scene
-        scene.camera.matrix_world = Matrix(world_from_camera @ _CAMERA_FROM_BLENDER_CAMERA)
+        scene.camera.matrix_world = Matrix(world_from_camera @ CAMERA_FROM_BLENDER_CAMERA)
         scene.cycles.seed = noise_seed
         scene.update_tag()  # with persistent data, Cycles otherwise keeps the previous frame's seed
         bpy.ops.render.render(write_still=True)

@@ -9,9 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from cubesplat.files import write_json, write_text
 from cubesplat.progress import OnFrame
+from cubesplat.sequences.trajectory import CAMERA_FROM_BLENDER_CAMERA
 from synpano.exporting.source import Source
-
-_CAMERA_FROM_BLENDER_CAMERA = np.diag([1.0, -1.0, -1.0, 1.0])
 
 
 def write_released_synpano(sequence: Path, out: Path, on_frame: OnFrame) -> None:
@@ -43,4 +42,4 @@ def _write_images(source: Source, out: Path, pattern: str, on_frame: OnFrame) ->
             shutil.copyfile(source.frames.paths[index], out / "images" / names[index])
         else:
             Image.fromarray(source.frames.read(index)).save(out / "images" / names[index])
-    return names, source.world_from_camera @ _CAMERA_FROM_BLENDER_CAMERA
+    return names, source.world_from_camera @ CAMERA_FROM_BLENDER_CAMERA

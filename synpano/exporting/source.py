@@ -8,7 +8,8 @@ import numpy as np
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.errors import CubeSplatError
 from cubesplat.progress import OnFrame
-from cubesplat.sequences.sequence import find_file, open_sequence
+from cubesplat.sequences.folders import find_file
+from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import read_trajectory
 from synpano.layout import POSES, RECORD, UNFINISHED
 from synpano.sequence import load

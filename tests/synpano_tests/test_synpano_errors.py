@@ -101,7 +101,7 @@ def test_the_command_line_offers_what_the_library_does():
     def choices(command, name):
         return next(tuple(option.type.choices) for option in command.params if option.name == name)
 
-    assert choices(cli.export, "format") == tuple(synpano.FORMATS)
+    assert tuple(synpano.FORMATS) == cli.SEQUENCE_FORMATS
     assert choices(cli.render, "renderer") == RENDERERS
     defaults = {option.name: option.default for option in cli.render.params}
     assert defaults["renderer"] == resolve("classroom").renderer
