@@ -83,7 +83,7 @@ class Slam:
         ranges = self._checked_ranges(ranges, image.shape[:2], held_out)
         state = self._state = self._state or self._start(camera)
         self._timestamps.append(time)
-        self._content.update(f"{time:.9f}".encode() + hashlib.sha256(image).digest())
+        self._content.update(f"{time:.9f}".encode() + hashlib.sha256(image.data).digest())
         self._map, state.done = None, index + 1
         with state.clock():
             state.system.process(image, held_out, ranges)
@@ -134,7 +134,7 @@ class Slam:
 
     def _start(self, camera: Camera) -> State:
         self._config = resolve(self._config, camera)
-        warm_up(self._method, self._config, self._device)
+        warm_up(self._method, self._config, self._device, camera)
         return State(self._create(camera, self._config, self._device))
 
     def _begun(self) -> tuple[State, Camera]:

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -79,7 +80,7 @@ def test_ctrl_c_in_a_mapping_step(job, unbroken, tmp_path, monkeypatch, signals,
     step, reached, handler = CpuRasterizer.step, [], signal.getsignal(signal.SIGINT)
 
     def pressed(self, *args):
-        if len(reached) >= 9:
+        if max(reached) >= 9:
             monkeypatch.setattr(CpuRasterizer, "step", step)
             for _ in range(signals):
                 signal.raise_signal(signal.SIGINT)
@@ -141,7 +142,7 @@ def test_only_our_own_whole_checkpoint_is_unpickled(job, interrupted, tmp_path, 
 
 
 def test_the_key_is_private(interrupted):
-    assert os.stat(f"{os.environ['XDG_STATE_HOME']}/cubesplat/checkpoint.key").st_mode & 0o077 == 0  # noqa: PTH116
+    assert Path(os.environ["XDG_STATE_HOME"], "cubesplat/checkpoint.key").stat().st_mode & 0o077 == 0
 
 
 def test_a_method_that_does_not_opt_in_starts_again(job, tmp_path):

@@ -6,13 +6,13 @@ import sys
 import numpy as np
 import pytest
 
-from baselines import METHODS
+from cubesplat.cameras.camera import RIG_FROM_PAL
+from cubesplat.cameras.scaramuzza import PALVIO, write_calibration
 from cubesplat.depth.stereo import Stereo
 from cubesplat.files import sole_writer
 from cubesplat.geometry import exp
-from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
-from cubesplat.sequences.trajectory import Trajectory, read_trajectory
+from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.ply import read_ply
 from eval.trajectory_error import compare
@@ -64,9 +64,9 @@ def test_held_out_frames_feed_neither_stereo_nor_the_map(run_on, tmp_path, monke
     for image in images[2::3]:
         image[100:150, 230:280] = 255, 0, 255
 
-    def watched(self, keyframe, others, distance):
+    def watched(self, keyframe, others, *args):
         used.update(frame.index for frame in (keyframe, *others) if frame.faces.shape[1] == 128)
-        return stereo(self, keyframe, others, distance)
+        return stereo(self, keyframe, others, *args)
 
     def watched_step(self, pose, target, *args):
         fitted_to_magenta.append((target == (255, 0, 255)).all(axis=-1).any())
@@ -129,14 +129,23 @@ def test_an_unreadable_frame_keeps_the_work_so_far(run_on, sequence, tmp_path):
     assert len(read_ply(tmp_path / "run/map.ply")) > 1000
 
 
-def test_ctrl_c_keeps_the_work_so_far(sequence, tmp_path):
-    def interrupt(done, total):
-        if done == 11:
-            raise KeyboardInterrupt
+def test_a_cut_to_another_place_is_flagged_as_lost(run_on):
+    images = room.panoramas(room.path(14), 256)
+    images[11:] = [np.roll(image[::-1, :, ::-1], 100, axis=1) for image in images[11:]]
+    result, record = run_on(images)
+    assert (result.exit_code, record["status"], record["lost"]) == (1, "failed", [11, 12, 13])
 
-    record = run(Job(open_sequence(sequence), METHODS["cube-splat"], {}), tmp_path, on_frame=interrupt)
-    assert (record.status, len(read_trajectory(tmp_path / "trajectory.txt"))) == ("partial", 11)
-    assert len(read_ply(tmp_path / "map.ply")) == record.gaussians > 1000
+
+def test_eval_reopens_the_selection_and_the_lens_and_poses_are_the_lenss(run_on, cubesplat, tmp_path):
+    lens, source = PALVIO.resized(400), tmp_path / "pal"
+    poses = room.path(24) @ RIG_FROM_PAL
+    room.write_images(source, [room.colours(lens.rays(), pose) * lens.mask()[..., None] for pose in poses])
+    write_trajectory(source / "groundtruth.txt", Trajectory(np.arange(24.0), poses))
+    write_calibration(tmp_path / "lens.txt", lens)
+    options = "--calibration", tmp_path / "lens.txt", "--field", 40, 120, "--start", 2, "--stride", 2, "--face-size", 64
+    assert run_on(source, *options, "--hold-out", 5)[1]["frames"] == 11
+    metrics = json.loads(cubesplat("eval", tmp_path / "run", source, "--json").stdout)
+    assert metrics["ate_rmse"] < 0.005 and metrics["trajectory"]["rotation_rmse_degrees"] < 2 and metrics["psnr"] > 22
 
 
 def test_a_run_is_reused_and_replaced_only_on_request(run_on, finished_run, sequence, tmp_path):
@@ -160,6 +169,8 @@ def test_a_run_is_reused_and_replaced_only_on_request(run_on, finished_run, sequ
         (["--set", "tracker"], "key=value"),
         (["--face-size", "100"], "multiple of 16"),
         (["--depth", "lidar"], "stereo"),
+        (["--depth", "ground-truth"], "has no true depth"),
+        (["--depth", "depth-anywhere", "--depth-weights", "lost.pth"], "no file lost.pth"),
         (["--hold-out", "1"], "2 or more"),
         (["--method", "orb"], "unknown method 'orb'"),
     ],

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -70,7 +71,7 @@ class Command(Program):
         on_frame(outcome.done, len(sequence))
         return outcome
 
-    def _directory(self, values: dict[str, object]) -> Path:
+    def _directory(self, values: Mapping[str, object]) -> Path:
         return self.here / Path(fill(self.definition.directory, values)).expanduser()
 
     def _collect(self, outcome: Outcome, output: Path, timestamps: np.ndarray, held_out: list[int]) -> None:

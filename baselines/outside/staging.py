@@ -59,7 +59,7 @@ def stage(
     write_text(folder / "rgb.txt", "\n".join(rows) + "\n")
     write_text(folder / HELD_OUT, "".join(f"{index}\n" for index in held_out if index < len(names)))
     height, width = view.valid.shape
-    camera = {"model": definition.input, "width": width, "height": height, **view.intrinsics}
+    camera: dict[str, object] = {"model": definition.input, "width": width, "height": height, **view.intrinsics}
     write_json(folder / "camera.json", camera)
     if not view.valid.all():
         _write_png(folder / "mask.png", view.valid * np.uint8(255))

@@ -44,7 +44,7 @@ class _First(Frames):
         return "the first frame"
 
     def digests(self, indices: Iterable[int]) -> list[str]:
-        return [hashlib.sha256(self._image).hexdigest()]
+        return [hashlib.sha256(self._image.data).hexdigest()]
 
     def read(self, index: int) -> np.ndarray:
         return self._image

@@ -9,18 +9,15 @@ from pathlib import Path
 
 from cubesplat.runs.method import Method, Program
 
-_FEEDER = "cubesplat.runs.online"
+_RUNNER = "cubesplat.runs.runner"
 # Parsing every file would take longer than the rest of a rerun that has nothing to do.
 _IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([^)]*\)|.+)", re.MULTILINE)
 
 
 def code_hash(method: Method) -> str:
-    create, settings = method.create, type(method.defaults).__module__
-    if isinstance(create, Program):
-        text = _hash_of(type(create).__module__, settings) + create.identity()
-    else:
-        text = _hash_of((create.func if isinstance(create, partial) else create).__module__, settings, _FEEDER)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    create = method.create.func if isinstance(method.create, partial) else method.create
+    code = _hash_of(_RUNNER, create.__module__, type(method.defaults).__module__)
+    return hashlib.sha256((code + (create.identity() if isinstance(create, Program) else "")).encode()).hexdigest()[:16]
 
 
 def sources(*modules: str) -> dict[str, Path]:

@@ -97,8 +97,7 @@ class Feeder:
         return None
 
     def _save_checkpoint(self) -> bool:
-        # A map on a GPU does not pickle into something that every machine can load.
-        if not self._job.method.resumable or self._job.device != "cpu":
+        if not self._job.method.resumable:
             return False
         self._state.note_memory()
         return self._checkpoint.save(self._state)

@@ -55,7 +55,8 @@ def run(
                     outcome = create.run(sequence, held_out, config, out / COMMAND_LOG, on_frame)
                 return save(outcome)
 
-        warm_up(job.method, config, job.device)
+        on_frame(0, len(sequence))  # the first warm-up on a machine compiles for minutes
+        warm_up(job.method, config, job.device, sequence.camera)
         state = checkpoint.load() or State(create(sequence.camera, config, job.device))
         feeder = Feeder(job, frames, state, checkpoint, stop)
         with stop.listening():

@@ -8,18 +8,21 @@ from cubesplat.runs.frames import takes_true_ranges
 from cubesplat.runs.method import Method, Program
 from cubesplat.settings import Settings
 
-_warmed: set[tuple[str, str, str]] = set()
+_warmed: set[str] = set()
 
 
-def warm_up(method: Method, config: Settings, device: str) -> None:
+def warm_up(method: Method, config: Settings, device: str, camera: Camera | None = None) -> None:
     """Once in a process is enough, and a process forked from it is warm too."""
     if isinstance(method.create, Program):
         return
     config = config.updated({"face_size": 64, "seed": 0, **method.quick})
-    if (key := (method.name, config.model_dump_json(), device)) in _warmed:
+    masked = camera is not None and (camera.mask is not None or not isinstance(camera.lens, Equirect))
+    # Which kernels run depends on what is switched on, and not on how much of it there is.
+    switches = [bool(value) if isinstance(value, int | float) else value for _, value in config]
+    if (key := repr((method.name, switches, device, masked))) in _warmed:
         return
     lens = Equirect(256, 128)
-    system = method.create(Camera(lens), config, device)
+    system = method.create(Camera(lens, lens.rays()[..., 1] < 0.6 if masked else None), config, device)
     rays, waves = lens.rays(), np.random.default_rng(0).normal(0, 9, (3, 12))
     for x in 0.03 * np.arange(7):  # moving inside a patterned unit sphere
         ranges = np.sqrt(1 - x * x * (1 - rays[..., :1] ** 2)) - x * rays[..., :1]
