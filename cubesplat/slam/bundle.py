@@ -38,13 +38,14 @@ class Bundle(NamedTuple):
     host: int
     bearings: np.ndarray  # [N, 3]
     inverse_ranges: np.ndarray  # [N]; `adjust_bundles` changes them in place
-    viewers: np.ndarray  # [V] frame numbers, each once and never the host's
+    viewers: np.ndarray  # [V] frame numbers, each once; the host's only where bearings move, and then in place too
     gauges: np.ndarray  # float32 [V, N, 2, 3]; zeros where a point was not seen
 
 
 class Adjusted(NamedTuple):
     camera_from_world: np.ndarray  # [F, 4, 4]
     inverse_ranges: np.ndarray  # [P]
+    bearings: np.ndarray  # [P, 3]
 
 
 class _Reduced(NamedTuple):
@@ -53,8 +54,8 @@ class _Reduced(NamedTuple):
     slots: np.ndarray  # [M]
     hessian: np.ndarray  # [6M, 6M]
     gradient: np.ndarray  # [6M]
-    drift: np.ndarray  # [N]
-    response: np.ndarray  # [N, 6M]
+    drift: np.ndarray  # [N, D]: inverse range, then any turns of the bearing
+    response: np.ndarray  # [N, D, 6M]
 
 
 def round_gauges(bearings: np.ndarray, sigma: float) -> np.ndarray:
@@ -70,20 +71,23 @@ def adjust(
     sightings: Sightings,
     iterations: int,
     move_points: bool = True,
+    move_bearings: bool = False,  # for hosts' rays that are as noisy as any sighting, and are listed as sightings
 ) -> Adjusted:
     """`adjust_bundles`, for flat lists of points and sightings."""
     hosts, bundles = np.unique(points.hosts), []
     seen_from, inverse_ranges = points.hosts[sightings.points], points.inverse_ranges.astype(float)
+    bearings, counts = points.bearings.astype(float), move_bearings | (sightings.frames != seen_from)
     for host in hosts:
-        mine, seen = np.flatnonzero(points.hosts == host), (seen_from == host) & (sightings.frames != host)
+        mine, seen = np.flatnonzero(points.hosts == host), (seen_from == host) & counts
         viewers, views = np.unique(sightings.frames[seen], return_inverse=True)
         gauges = np.zeros((len(viewers), len(mine), 2, 3), np.float32)
         gauges[views, np.searchsorted(mine, sightings.points[seen])] = sightings.gauges[seen]
-        bundles.append(Bundle(host, points.bearings[mine].astype(float), inverse_ranges[mine], viewers, gauges))
-    poses = adjust_bundles(camera_from_world, free, bundles, iterations, move_points)
+        bundles.append(Bundle(host, bearings[mine], inverse_ranges[mine], viewers, gauges))
+    poses = adjust_bundles(camera_from_world, free, bundles, iterations, move_points, move_bearings)
     for bundle in bundles:
-        inverse_ranges[points.hosts == bundle.host] = bundle.inverse_ranges
-    return Adjusted(poses, inverse_ranges)
+        mine = points.hosts == bundle.host
+        inverse_ranges[mine], bearings[mine] = bundle.inverse_ranges, bundle.bearings
+    return Adjusted(poses, inverse_ranges, bearings)
 
 
 def adjust_bundles(
@@ -92,36 +96,46 @@ def adjust_bundles(
     bundles: Sequence[Bundle],
     iterations: int,
     move_points: bool = True,
+    move_bearings: bool = False,
 ) -> np.ndarray:
     """Gauss-Newton with a Cauchy loss. The other frames fix the gauge; when only one does, the scale is held."""
     poses, slots = camera_from_world.copy(), np.full(len(camera_from_world), -1)
     slots[free] = np.arange(len(free))
     # The damping keeps a point that lies along the baseline from running off.
     damping = 1 / (np.mean(np.concatenate([bundle.inverse_ranges for bundle in bundles]) ** 2) + 1e-12)
+    damping = damping if move_points else np.inf
+    # For each host, the directions in which its bearings may turn.
+    turns = {b.host: round_gauges(b.bearings, 1) if move_bearings else np.empty((0, 0, 3)) for b in bundles}
     for _ in range(iterations):
-        parts = each(lambda bundle: _reduce(bundle, poses, slots, damping if move_points else np.inf), bundles)
+        parts = each(lambda bundle: _reduce(bundle, turns[bundle.host], poses, slots, damping), bundles)
         growth = np.zeros((len(free), 6))
         if move_points and len(free) == len(poses) - 1:
             growth[:, :3] = (poses[free] @ geometry.invert(poses[slots.argmin()]))[:, :3, 3]
         twists = _solve(parts, growth) if len(free) else growth
         for bundle, part in zip(bundles, parts, strict=True):
-            bundle.inverse_ranges[:] += part.drift + part.response @ twists[part.slots].ravel()
+            step = part.drift + np.tensordot(part.response, twists[part.slots].ravel(), 1)
+            bundle.inverse_ranges[:] += step[:, 0]
+            if move_bearings:
+                turned = bundle.bearings + np.einsum("ni,nij->nj", step[:, 1:], turns[bundle.host])
+                bundle.bearings[:] = geometry.normalise(turned)
         for frame, twist in zip(free, twists, strict=True):
             poses[frame] = geometry.exp(twist) @ poses[frame]
     return poses
 
 
-def _reduce(bundle: Bundle, poses: np.ndarray, slots: np.ndarray, damping: float) -> _Reduced:
+def _reduce(bundle: Bundle, turns: np.ndarray, poses: np.ndarray, slots: np.ndarray, damping: float) -> _Reduced:
     motions = poses[bundle.viewers] @ geometry.invert(poses[bundle.host])
-    moving = (slots[bundle.viewers] >= 0) | (slots[bundle.host] >= 0)
-    hessian, gradient, coupling, stiffness, pull = _linearise(motions, moving, *bundle[1:3], bundle.gauges)
+    moving = ((slots[bundle.viewers] >= 0) | (slots[bundle.host] >= 0)) & (bundle.viewers != bundle.host)
+    hessian, gradient, coupling, stiffness, pull = _linearise(motions, moving, *bundle[1:3], turns, bundle.gauges)
     # A viewer's twist is its relative pose's, and the host's is that through the adjoint, reversed.
     frames = np.append(bundle.viewers[moving], bundle.host)
     chain = np.hstack([np.eye(len(gradient)), -geometry.adjoint(motions[moving]).reshape(-1, 6)])
     chain = chain[:, np.repeat(slots[frames] >= 0, 6)]
-    coupling, compliance = coupling @ chain, -1 / (stiffness + damping)
-    drift, response = pull * compliance, coupling * compliance[:, None]
-    hessian, gradient = chain.T @ hessian @ chain + coupling.T @ response, chain.T @ gradient + coupling.T @ drift
+    coupling = np.tensordot(coupling, chain, 1)
+    compliance = -np.linalg.inv(stiffness + np.eye(3) * damping) if turns.size else -1 / (stiffness + damping)
+    drift, response = np.einsum("nij,nj->ni", compliance, pull), np.einsum("nij,njk->nik", compliance, coupling)
+    hessian = chain.T @ hessian @ chain + np.tensordot(coupling, response, ((0, 1), (0, 1)))
+    gradient = chain.T @ gradient + np.tensordot(drift, coupling)
     return _Reduced(slots[frames][slots[frames] >= 0], hessian, gradient, drift, response)
 
 
@@ -152,12 +166,14 @@ def _linearise(
     moving: np.ndarray,  # [V]: whether that motion is unknown
     bearings: np.ndarray,
     inverse_ranges: np.ndarray,
+    turns: np.ndarray,  # [N, 2, 3], or empty
     gauges: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """The normal equations in blocks: motions, their gradient, point × motion, points, their gradient."""
-    size, count = 6 * moving.sum(), len(bearings)
+    size, count, freedoms = 6 * moving.sum(), len(bearings), 1 + turns.shape[1]
     hessian, gradient = np.zeros((size, size)), np.zeros(size)
-    coupling, stiffness, pull, at = np.zeros((count, size)), np.zeros(count), np.zeros(count), 0
+    coupling, stiffness = np.zeros((count, freedoms, size)), np.zeros((count, freedoms, freedoms))
+    pull, by_point, at = np.zeros((count, freedoms)), np.empty(freedoms), 0
     for view in range(len(motions)):
         motion, block = motions[view], np.zeros((6, 7))
         for point in range(count):
@@ -173,13 +189,21 @@ def _linearise(
             for row in rows:
                 residual = dot(row, ray)
                 along = plus(row, times(ray, -residual * inverse_length**2))
-                by_range = dot(along, translation(motion))
-                stiffness[point] += weight * by_range * by_range
-                pull[point] += weight * by_range * residual
+                terms = times(along, rho) + cross(ray, along) + (residual,)
+                by_point[0] = dot(along, translation(motion))
+                for k in range(freedoms - 1):
+                    turn = (turns[point, k, 0], turns[point, k, 1], turns[point, k, 2])
+                    by_point[k + 1] = dot(along, rotate(motion, turn))
+                for k in range(freedoms):
+                    weighted = weight * by_point[k]
+                    pull[point, k] += weighted * residual
+                    for j in range(freedoms):
+                        stiffness[point, k, j] += weighted * by_point[j]
+                    if moving[view]:
+                        for i in range(6):
+                            coupling[point, k, at + i] += weighted * terms[i]
                 if moving[view]:
-                    terms = times(along, rho) + cross(ray, along) + (residual,)
                     for i in range(6):
-                        coupling[point, at + i] += weight * terms[i] * by_range
                         for j in range(7):
                             block[i, j] += weight * terms[i] * terms[j]
         if moving[view]:
