@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from cubesplat.cameras.faces import shrink
+from cubesplat.cameras.faces import shrink, valid_at
 from cubesplat.depth.prior import Depth
 from cubesplat.places.cube import cube_rig, depth_along, lookup_table, read
 
@@ -16,19 +16,19 @@ MIN_BLOCKS = 20
 
 def thumbnail(faces: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     """uint8 [6, SIZE, SIZE, 4]. The last channel is 255 where all of a pixel is valid."""
-    colour = shrink(faces, SIZE)
-    whole = np.full(colour.shape[:3], 255, np.uint8) if valid is None else shrink(valid * np.uint8(255), SIZE)
-    return np.concatenate([colour, whole[..., None]], axis=-1)
+    picture = np.empty((6, SIZE, SIZE, 4), np.uint8)
+    picture[..., :3], picture[..., 3] = shrink(faces, SIZE), 255 * valid_at(valid, SIZE)
+    return picture
 
 
 def thumbnail_depth(depth: Depth) -> Depth:
-    inverse_range, measured = depth_along(depth, _rays(SIZE).reshape(-1, 3))
+    inverse_range, measured = depth_along(depth, _rays().reshape(-1, 3))
     return Depth(inverse_range.astype(np.float32).reshape(6, SIZE, SIZE), measured.reshape(6, SIZE, SIZE))
 
 
 def colour_agreement(first: np.ndarray, depth: Depth, second: np.ndarray, second_from_first: np.ndarray) -> float:
     """The share of patterned blocks that look alike when the second thumbnail is warped to the first, by its depth."""
-    warped = read(second, lookup_table(np.vstack(_moved(depth, second_from_first)), second.shape[1]))
+    warped = read(second, lookup_table(_moved(depth, second_from_first), second.shape[1]))
     a, b = _blocks(first).astype(np.float32), _blocks(warped).astype(np.float32)
     usable = (np.minimum(a[..., 3], b[..., 3]) == 255).all(axis=1) & np.isfinite(_blocks(depth.inverse_range)).all(
         axis=(1, 2)
@@ -51,7 +51,7 @@ def range_ratios(first: Depth, second: Depth, second_from_first: np.ndarray) -> 
 def _moved(depth: Depth, second_from_first: np.ndarray) -> np.ndarray:
     """Each pixel's point in the second's frame, times its inverse range so that the sky stays finite."""
     shift = np.nan_to_num(depth.inverse_range)[..., None] * second_from_first[:3, 3]
-    return _rays(SIZE) @ second_from_first[:3, :3].T + shift
+    return _rays() @ second_from_first[:3, :3].T + shift
 
 
 def _blocks(faces: np.ndarray) -> np.ndarray:
@@ -61,5 +61,5 @@ def _blocks(faces: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _rays(size: int) -> np.ndarray:
-    return cube_rig(size).rays()
+def _rays() -> np.ndarray:
+    return cube_rig(SIZE).rays()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubesplat.depth.prior import Depth
+from cubesplat.depth.prior import Depth, Landmarks
 from cubesplat.geometry import invert, normalise, rigid
 from cubesplat.places.cube import depth_along
 from cubesplat.places.features import Features, match, sift_features
@@ -63,6 +63,12 @@ class Chain:
         view = self._refined(features, motion @ last.camera_from_anchor, pairs)
         self._views, self._distance = [*self._views, view][-WINDOW:], None
         return view.camera_from_anchor.copy()
+
+    def landmarks(self) -> Landmarks:
+        """The newest view's points of known range, in the anchor's frame."""
+        features, camera_from_anchor, inverse_ranges = self._views[-1]
+        known = inverse_ranges > 0
+        return Landmarks(features.bearings[known], inverse_ranges[known]).moved(invert(camera_from_anchor))
 
     def _refined(self, features: Features, pose: np.ndarray, pairs: list[tuple[np.ndarray, np.ndarray]]) -> _View:
         """Adjust the new pose and its points. Those that several earlier views see hold it to their scale."""

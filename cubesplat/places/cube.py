@@ -11,18 +11,12 @@ def cube_rig(size: int) -> Rig:
     return Rig.of(tuple(CUBE), size)
 
 
-def faces_of(rays: np.ndarray) -> np.ndarray:
-    """The face that each ray [..., 3] falls on."""
-    return (rays @ np.array(list(CUBE.values()), rays.dtype)[:, 2].T).argmax(axis=-1)
-
-
 def lookup_table(rays: np.ndarray, size: int) -> np.ndarray:
-    """Where rays [H, W, 3] fall, as OpenCV's points [H, W, 2] in the faces stacked one over another."""
-    flat = rays.reshape(-1, 3)
-    faces = faces_of(flat)
-    points = (cube_rig(size).project(faces, flat) - 0.5).clip(0, size - 1)
+    """Where rays [..., W, 3] fall, as OpenCV's points [rows, W, 2] in the faces stacked one over another."""
+    faces, points = cube_rig(size).locate(rays.reshape(-1, 3))
+    points = (points - 0.5).clip(0, size - 1)
     points[:, 1] += faces * size
-    return points.reshape(*rays.shape[:2], 2).astype(np.float32)
+    return points.reshape(-1, rays.shape[-2], 2).astype(np.float32)
 
 
 def read(faces: np.ndarray, table: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from cubesplat.cameras.faces import grey, shrink
-from cubesplat.places.cube import cube_rig, faces_of, lookup_table, read
+from cubesplat.cameras.faces import grey, inner, shrink, valid_at
+from cubesplat.places.cube import cube_rig, lookup_table, read
 
 ORB_SIZES, SIFT_SIZES = (128, 192), (192, 256)  # the least and the greatest size of the faces that each works on
 ORB_COUNT, SIFT_COUNT = 150, 1000  # on each chart
@@ -58,14 +58,13 @@ def _detect(detector: cv2.Feature2D, faces: np.ndarray, valid: np.ndarray | None
     table, own = _charts(size, image.shape[1])
     charts = read(image, table).reshape(own.shape)
     if valid is not None:
-        seen = read(shrink(valid * np.uint8(255), size), table).reshape(own.shape) == 255
-        berth = np.ones((2 * MASK_BERTH + 1,) * 2, np.uint8)
-        own = own & np.stack([cv2.erode(chart.view(np.uint8), berth) > 0 for chart in seen])
+        valid = read(np.asarray(valid_at(valid, size), np.uint8) * 255, table).reshape(own.shape) == 255
     is_orb = isinstance(detector, cv2.ORB)
     bearings = [np.empty((0, 3))]
     descriptors = [np.empty((0, detector.descriptorSize()), np.uint8 if is_orb else np.float32)]
     for face, chart in enumerate(charts):
-        keypoints, found = detector.detectAndCompute(chart, own[face] * np.uint8(255))
+        allowed = own[face] & inner(valid, face, MASK_BERTH)
+        keypoints, found = detector.detectAndCompute(chart, allowed * np.uint8(255))
         if keypoints:
             # ORB scales a coarse level's points about the first pixel's centre, so its half pixel is the level's.
             halves = [[0.5 * ORB_STEP**point.octave if is_orb else 0.5] for point in keypoints]
@@ -92,4 +91,5 @@ def _charts(size: int, face_size: int) -> tuple[np.ndarray, np.ndarray]:
     """The table that makes the charts from faces, and which of their pixels [6, C, C] lie on the chart's own face."""
     centres = np.arange(2 * _half_side(size)) + 0.5
     rays = np.stack([_rays(face, np.stack(np.meshgrid(centres, centres), axis=-1), size) for face in range(6)])
-    return lookup_table(np.vstack(rays), face_size), faces_of(rays) == np.arange(6)[:, None, None]
+    faces = cube_rig(size).locate(rays.reshape(-1, 3))[0].reshape(rays.shape[:3])
+    return lookup_table(rays, face_size), faces == np.arange(6)[:, None, None]

@@ -12,13 +12,13 @@ from cubesplat.places.features import Features, match, orb_features
 from cubesplat.places.index import Index
 from cubesplat.slam.resection import resect
 
-CANDIDATES, MIN_VOTES = 3, 8
+CANDIDATES, MIN_VOTES = 3, 7
 RATIO = 0.85
 TOLERANCE = 2.5  # pixels of the charts
 TRIALS = 100
-MIN_INLIERS = 25
-MIN_AGREEMENT = 0.6
-RANGE_TOLERANCE, MIN_RANGES = 0.1, 100  # a loop needs that many ranges, and half of all, to agree so closely
+MIN_INLIERS = 18
+MIN_AGREEMENT = 0.7  # twin aisles of a warehouse, laid exactly over each other, reach 0.6
+MIN_RANGES, RANGE_TOLERANCE = 100, 0.15  # a loop needs that many ranges in common, and ¾ must agree so closely
 
 
 class View(NamedTuple):
@@ -59,6 +59,10 @@ class Places:
         self._places[key] = _Place(view, landmarks, points, thumbnail_depth(depth))
         self._index.add(key, landmarks.descriptors)
 
+    def remove(self, key: int) -> None:
+        del self._places[key]
+        self._index.remove(key)
+
     def rescale(self, key: int, factor: float) -> None:
         """Multiply a keyframe's ranges."""
         place = self._places[key]
@@ -67,7 +71,7 @@ class Places:
 
     def locate(self, view: View) -> Located | None:
         """The rigid pose of a view against a keyframe, in that keyframe's scale."""
-        return max(self._verified(view, np.inf), key=lambda found: found.inliers, default=None)
+        return next(self._verified(view, np.inf), None)
 
     def loop(self, key: int, before: int) -> Located | None:
         """The similarity to the keyframe `key` from one whose key is below `before`, if they show one place."""
@@ -77,7 +81,7 @@ class Places:
             if len(ratios) < MIN_RANGES:
                 continue
             scale = np.median(ratios)
-            if np.median(np.abs(np.log(ratios / scale))) < RANGE_TOLERANCE:
+            if np.percentile(np.abs(np.log(ratios / scale)), 75) < RANGE_TOLERANCE:
                 return found._replace(
                     camera_from_keyframe=np.diag([scale, scale, scale, 1]) @ found.camera_from_keyframe
                 )

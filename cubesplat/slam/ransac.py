@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-MISS_CHANCE = 1e-3  # of never having drawn a clean sample
+MISS_CHANCE = 1e-2  # of never having drawn a clean sample
 
 
 def ransac(

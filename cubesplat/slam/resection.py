@@ -43,7 +43,7 @@ def refine_pose(
     """Fit a pose to the points that it already shows within `tolerance`, and choose those again."""
     gauges = round_gauges(bearings, 1 / SIGMAS) / np.reshape(tolerance, (-1, 1, 1))
     inliers = bearing_errors(camera_from_world, bearings, points) < tolerance
-    for _ in range(3):
+    for _ in range(2):
         if not (count := int(inliers.sum())):
             break
         local, first = transform_points(camera_from_world, points[inliers]), np.zeros(count, int)
@@ -64,12 +64,11 @@ def bearing_errors(camera_from_world: np.ndarray, bearings: np.ndarray, points: 
 
 def _three_point(bearings: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
     """OpenCV's solver needs a pinhole. One that faces the plane through the bearings' tips sees all three."""
-    along, other = bearings[1:] - bearings[0]
-    axis = np.cross(along, other)
-    axis *= axis @ bearings[0]
-    if axis @ axis < 1e-24:
+    _, spreads, pinhole_from_camera = np.linalg.svd(bearings[1:] - bearings[0])
+    if abs(ahead := pinhole_from_camera[2] @ bearings[0]) * spreads[1] < 1e-9:
         return
-    pinhole_from_camera = normalise(np.array([along, np.cross(axis, along), axis]))
+    pinhole_from_camera[2] *= np.sign(ahead)
+    pinhole_from_camera[0] *= np.linalg.det(pinhole_from_camera)
     rays = bearings @ pinhole_from_camera.T
     image = rays[:, :2] / rays[:, 2:]
     _, turns, shifts = cv2.solveP3P(points.astype(float), image, np.eye(3), np.zeros(4), cv2.SOLVEPNP_AP3P)
