@@ -16,7 +16,7 @@ def lookup_table(rays: np.ndarray, size: int) -> np.ndarray:
     faces, points = cube_rig(size).locate(rays.reshape(-1, 3))
     points = (points - 0.5).clip(0, size - 1)
     points[:, 1] += faces * size
-    return points.reshape(-1, rays.shape[-2], 2).astype(np.float32)
+    return points.reshape(np.prod(rays.shape[:-2]), rays.shape[-2], 2).astype(np.float32)
 
 
 def read(faces: np.ndarray, table: np.ndarray) -> np.ndarray:
