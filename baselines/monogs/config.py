@@ -1,0 +1,33 @@
+"""MonoGS's settings. The defaults are those published for monocular TUM RGB-D, except where docs/monogs.md says."""
+
+
+from pydantic import Field, field_validator
+
+from cubesplat.settings import Settings
+
+QUICK = {f"{stage}_iterations": 1 for stage in ("tracking", "initial", "mapping", "background", "closing")}
+
+
+class Schedule(Settings):
+    """What MonoGS and the methods built on it have in common."""
+
+    tracking_iterations: int = Field(default=100, ge=1)  # at most, for a frame
+    initial_iterations: int = Field(default=1050, ge=1)  # on the first keyframe alone
+    mapping_iterations: int = Field(default=150, ge=1)  # a keyframe until the window first fills; twice that then
+    keyframe_iterations: int = Field(default=10, ge=1)  # a keyframe from then on
+    background_iterations: int = Field(default=10, ge=0)  # a frame: what the original's second process does meanwhile
+    closing_iterations: int = Field(default=50, ge=0)  # after the last frame, with no densifying or pruning
+    keyframe_interval: int = Field(default=5, ge=1)  # frames, at least, while the window has room
+    pixels_per_seed: int = Field(default=16, ge=2)  # half as many in the first keyframe
+    densify_gradient: float = Field(default=2e-4, gt=0)
+
+
+class MonoGsConfig(Schedule):
+    mapping_faces: int = 1
+
+    @field_validator("mapping_faces")
+    @classmethod
+    def _front_or_ring(cls, count: int) -> int:
+        if count not in (1, 4):
+            raise ValueError("use 1 for the front face or 4 for the ring")
+        return count

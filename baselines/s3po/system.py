@@ -1,0 +1,141 @@
+"""S3PO-GS: MonoGS with each pose started by PnP on rendered depth, and with a depth prior in the map's scale."""
+
+from collections import deque
+from dataclasses import replace
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from baselines.monogs.config import Schedule
+from baselines.monogs.system import MonoGs
+from baselines.monogs.window import Keyframe
+from baselines.s3po.alignment import corrected, patch_scale
+from baselines.s3po.depth_loss import ColourAndDepthLoss
+from cubesplat.cameras.camera import Camera
+from cubesplat.depth.fitted import GroundTruth
+from cubesplat.depth.prior import DepthPrior, Landmarks
+from cubesplat.depth.stereo import Stereo
+from cubesplat.geometry import invert, transform_points
+from cubesplat.slam.corners import CornerTracks
+from cubesplat.slam.frame import Frame
+from cubesplat.slam.resection import resect
+from cubesplat.slam.startup import DISTANCE, Startup
+from cubesplat.splatting.rasterizer import Rendering
+
+TOLERANCE = 5 / 256  # radians: 5 pixels at the 512 on which the original finds its matches
+MIN_INLIERS = 15
+DRAWN = 0.5  # the opacity above which a rendered depth counts
+FARTHEST = 10  # times the scene's distance; the sky is seeded there
+MAX_SOURCES, MAX_TURN = 20, np.radians(25)  # stereo needs views that overlap
+
+
+class S3poConfig(Schedule):
+    depth: Literal["stereo", "none", "ground-truth"] = "stereo"
+
+
+def _drawn_depths(rendering: Rendering) -> np.ndarray:
+    """z on the one face, NaN where the map is empty."""
+    return np.where(rendering.opacity[0] > DRAWN, rendering.depth[0], np.nan)
+
+
+def _overlap(a_from_world: np.ndarray, b_from_world: np.ndarray) -> bool:
+    return a_from_world[2, :3] @ b_from_world[2, :3] > np.cos(MAX_TURN)
+
+
+class S3po(MonoGs):
+    rate_decay = 0.1
+
+    def __init__(self, camera: Camera, config: S3poConfig, device: str = "cpu") -> None:
+        super().__init__(camera, config, device)
+        self._prior: DepthPrior | None = None
+        if config.depth != "none":
+            self._prior = (Stereo if config.depth == "stereo" else GroundTruth)(self._rig)
+        self._startup = Startup(self._rig, self._rng) if config.depth == "stereo" else None
+        self._waiting: list[Keyframe] = []
+        self._sources = deque[Frame](maxlen=MAX_SOURCES)
+
+    def process(self, image: np.ndarray, held_out: bool = False, ranges: np.ndarray | None = None) -> None:
+        frame = self._next_frame(image, held_out)
+        if ranges is not None:
+            frame.true_inverse_range = self._resample(1 / np.where(ranges > 0, ranges, np.float32(np.inf)))
+        if self._startup is None:
+            return self._advance(frame)
+        self._waiting.append(frame)
+        with self.stopwatch("depth"):
+            self._startup.add(frame)
+        turned = not _overlap(self._startup.rotations.get(frame.index, np.eye(4)), np.eye(4))
+        return self._begin(self._startup, last_chance=turned or len(self._waiting) >= MAX_SOURCES)
+
+    def finish(self) -> None:
+        if self._startup:
+            self._begin(self._startup, last_chance=True)
+        super().finish()
+
+    def _begin(self, startup: Startup, last_chance: bool) -> None:
+        """Stereo has no depth for one image, so the first frames wait until they give the first of them its depth.
+
+        If they show no parallax, the map starts as MonoGS's does.
+        """
+        with self.stopwatch("depth"):
+            start = startup.solve(last_chance)
+        if start is None and not last_chance:
+            return
+        first = start.frames[0].index if start else 0
+        self._sources.extend(start.frames[1:] if start else [])
+        waiting, self._waiting, self._startup = self._waiting, [], None
+        for frame in waiting:
+            if frame.index >= first:
+                self._advance(frame)
+
+    def _track(self, frame: Keyframe, edges: np.ndarray) -> None:
+        super()._track(frame, edges)
+        if not frame.held_out:
+            self._sources.append(frame)
+
+    def _starting_pose(self, frame: Keyframe) -> np.ndarray:
+        """PnP on the last keyframe's corners, placed by the map itself so that the pose has the map's scale."""
+        keyframe, bearings = self._mapper.keyframes[-1], self._corners.follow(frame)
+        if bearings is not None:
+            self.counts.update(tracking_renders=1)
+            depths = _drawn_depths(self._render(keyframe))
+            on_plane = self._corners.bearings / self._corners.bearings[:, 2:]
+            columns, rows = self._rig.locate(on_plane)[1].astype(int).T
+            points = transform_points(invert(keyframe.camera_from_world), on_plane * depths[rows, columns, None])
+            usable = np.isfinite(points[:, 0] + bearings[:, 0])
+            found = resect(bearings[usable], points[usable], TOLERANCE, self._rng)
+            if found and found.inliers.sum() >= MIN_INLIERS:
+                return found.camera_from_world
+        return super()._starting_pose(frame)
+
+    def _add_keyframe(self, frame: Keyframe, rendering: Rendering | None) -> None:
+        with self.stopwatch("tracking"):
+            self._corners = CornerTracks(self._rig, frame)
+        super()._add_keyframe(frame, rendering)
+
+    def _seed_depths(self, frame: Keyframe, rendering: Rendering | None) -> np.ndarray:
+        """With a prior, this also gives the keyframe its depth loss."""
+        sources = self._sources_for(frame, rendering is None)
+        if self._prior is None or (isinstance(self._prior, Stereo) and not sources):
+            return super()._seed_depths(frame, rendering)
+        size, cosines = self._rig.size, self._rig.face_rays[..., 2]
+        rendered = _drawn_depths(rendering) if rendering else np.full((size, size), np.nan)
+        known = np.isfinite(rendered)
+        distance = float(np.percentile((rendered / cosines)[known], 25)) if known.any() else DISTANCE
+        rays = self._rig.face_rays.reshape(-1, 3)
+        depth = self._prior(frame, sources, distance, Landmarks(rays, np.full(len(rays), 1 / DISTANCE)))
+        inverse_range = cv2.resize(depth.inverse_range[0], (size, size), interpolation=cv2.INTER_NEAREST)
+        measured = depth.measured_at(0, size) & (inverse_range > 1 / (FARTHEST * distance))
+        prior = cosines / np.maximum(inverse_range, 1 / (FARTHEST * distance))
+        prior *= patch_scale(rendered, prior)
+        frame.losses = [ColourAndDepthLoss(frame.faces[0], self._weights[0], frame.exposure, prior, measured)]
+        return corrected(rendered, prior, measured)[None]
+
+    def _sources_for(self, keyframe: Frame, first: bool) -> list[Frame]:
+        """Recent frames that look the same way, at their latest poses. The first keyframe's are start-up's."""
+        sources = [frame for frame in self._sources if frame is not keyframe]
+        if first:
+            self._sources = deque([keyframe], MAX_SOURCES)
+            return sources
+        sources = [replace(frame, camera_from_world=self._history.pose(frame.index)) for frame in sources]
+        return [frame for frame in sources if _overlap(frame.camera_from_world, keyframe.camera_from_world)]
