@@ -45,8 +45,8 @@ COLUMNS = {
     "range_coverage": Column("Range coverage", 3, "high"),
     "accuracy_m": Column("Accuracy (m)", 3, "low"),
     "completeness_m": Column("Completeness (m)", 3, "low"),
-    "f_score_5cm": Column("F-score, 5 cm", 3, "high"),
-    "f_score_25cm": Column("F-score, 25 cm", 3, "high"),
+    "f_score_5cm": Column("F-score (5 cm)", 3, "high"),
+    "f_score_25cm": Column("F-score (25 cm)", 3, "high"),
     "fps": Column("FPS", 2, "high", timed=True),
     "seconds_per_frame": Column("Total (s/frame)", 3, "low", timed=True),
     "tracking_seconds_per_frame": Column("Tracking (s/frame)", 3, "low", timed=True),
@@ -67,11 +67,12 @@ def measure(record: Record, metrics: Metrics, lpips: Lpips | None) -> dict[str, 
     if path := metrics.trajectory:
         figures |= {"rpe_m": path.rpe_rmse, "rotation_error_deg": path.rotation_rmse_degrees}
     if images := metrics.images:
-        figures |= {"ws_psnr_db": images.ws_psnr, "psnr_after_gain_db": images.own and images.own.psnr_after_gain}
+        figures["ws_psnr_db"] = images.ws_psnr
+        figures["psnr_after_gain_db"] = images.own.psnr_after_gain if images.own else None
         for name, prefix in _PREFIXES.items():
             if quality := getattr(images, name):
                 figures |= {f"{prefix}psnr_db": quality.psnr, f"{prefix}ssim": quality.ssim}
-            figures[f"{prefix}lpips"] = lpips and lpips.distances.get(name)
+            figures[f"{prefix}lpips"] = lpips.distances.get(name) if lpips else None
     if shape := metrics.geometry:
         figures |= {"range_error_m": shape.range_error, "range_coverage": shape.range_coverage}
         figures |= {"accuracy_m": shape.accuracy, "completeness_m": shape.completeness}

@@ -51,8 +51,8 @@ def compare_clouds(ours: np.ndarray, theirs: np.ndarray) -> dict[str, float]:
     to_theirs, to_ours = _distances(ours, theirs), _distances(theirs, ours)
 
     def f_score(threshold: float) -> float:
-        precision, recall = np.mean(to_theirs < threshold), np.mean(to_ours < threshold)
-        return float(2 * precision * recall / max(precision + recall, 1e-12))
+        precision, recall = (float(np.mean(distances < threshold)) for distances in (to_theirs, to_ours))
+        return 2 * precision * recall / max(precision + recall, 1e-12)
 
     return {
         "accuracy": float(to_theirs.mean()),

@@ -61,7 +61,9 @@ def score_images(views: Views, frames: list[int]) -> ImageScores:
         similarity = sum(cv2.mean(ssim_map(real, drawn), windows[face].view(np.uint8))) / 3 if count else 0
         return _Sums(
             np.count_nonzero(views.valid[face]),
-            *(sum(cv2.sumElems(image)) / 3 for image in (squared, np.square(drawn), drawn * error)),
+            _total(squared),
+            _total(np.square(drawn)),
+            _total(drawn * error),
             solid_angles[face].sum(dtype=np.float64),
             np.einsum("i,ic->", solid_angles[face].ravel(), squared.reshape(-1, 3), dtype=np.float64) / 3,
             count,
@@ -87,6 +89,10 @@ def score_images(views: Views, frames: list[int]) -> ImageScores:
     )
 
 
+def _total(image: np.ndarray) -> float:
+    return sum(cv2.sumElems(image)) / 3
+
+
 def _quality(sums: _Sums) -> Quality | None:
     """From sums that hold a value for each frame."""
     if not np.all(sums.pixels):
@@ -94,6 +100,6 @@ def _quality(sums: _Sums) -> Quality | None:
     explained = sums.drawn_times_error**2 / np.maximum(sums.drawn_squared, 1e-12)  # by the least-squares gain
     return Quality(
         psnr=np.mean(psnr(sums.squared_error / sums.pixels)),
-        ssim=np.mean(sums.similarity / sums.windows) if np.all(sums.windows) else None,
+        ssim=float(np.mean(sums.similarity / sums.windows)) if np.all(sums.windows) else None,
         psnr_after_gain=np.mean(psnr((sums.squared_error - explained) / sums.pixels)),
     )

@@ -87,7 +87,7 @@ def read_entry(results: Path, cell: Cell) -> Entry:
         metrics.fingerprint,
         metrics.ate_rmse is not None,
     )
-    entry.pixels = metrics.images and metrics.images.digest
+    entry.pixels = metrics.images.digest if metrics.images else None
     if metrics.status != "ok":
         entry.failure = entry.failure or metrics.reason or metrics.status
     if not entry.failure:

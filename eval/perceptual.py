@@ -20,7 +20,7 @@ BATCH_PIXELS = 4 * 128**2  # enough to fill the deep layers' small images
 def backbone_file() -> str:
     try:
         return hf_hub_download(BACKBONE, "model.safetensors")
-    except OSError as error:
+    except Exception as error:  # the hub lets its HTTP client's errors through, and that client varies by version
         raise CubeSplatError(
             f"{BACKBONE} could not be fetched from Hugging Face ({type(error).__name__}): "
             "go online once, or set HF_HOME to a cache that holds it"
@@ -48,7 +48,7 @@ class Perceptual:
             return []
         distinct = {image.tobytes(): image for image in images}  # pinhole maps leave many faces wholly black
         references, mask = self._features(real[None]), torch.from_numpy(valid)[None].float()
-        weights = [functional.adaptive_avg_pool2d(mask, reference.shape[1:3]) for reference in references]
+        weights = [functional.adaptive_avg_pool2d(mask, (r.shape[1], r.shape[2])) for r in references]
         stack, step = np.stack(list(distinct.values())), max(BATCH_PIXELS // valid.size, 1)
         found: list[float] = []
         for start in range(0, len(stack), step):

@@ -120,10 +120,13 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
+_EVALUATOR_HASH = code_hash(*_SOURCES)  # now, so that it names the code that was loaded
+
+
 def fingerprint(run: Path, sequence: Sequence) -> str:
     """Of everything that decides a run's scores."""
     files = (sha256(run / name) for name in (RECORD, TRAJECTORY, MAP) if (run / name).exists())
-    return digest(*files, sequence.content_hash, open_truth(sequence).content_hash, code_hash(*_SOURCES))
+    return digest(*files, sequence.content_hash, open_truth(sequence).content_hash, _EVALUATOR_HASH)
 
 
 def is_scored(run: Path, sequence: Sequence) -> bool:

@@ -19,6 +19,7 @@ from eval.means import (
     read_entry,
 )
 
+DAGGER = "† A re-implementation, not the authors' code."
 _RESERVED = ("runs", "report", "table1", "table2", "table3", "table4")
 _MARKS = {
     RGBD: "the method is given true depth, so it is not ranked.",
@@ -115,7 +116,7 @@ def _figure(row: Row, key: str) -> Text:
 def footnotes(rows: list[Row]) -> list[str]:
     """What the marks in these rows mean, and why cells are empty."""
     entries = [entry for row in rows for entry in row.successes]
-    notes = ["† A re-implementation, not the authors' code."] * any("†" in marked_name(row) for row in rows)
+    notes = [DAGGER] * any("†" in marked_name(row) for row in rows)
     notes += [f"[{mark}]: {meaning}" for mark, meaning in _MARKS.items() if any(mark in row.marks for row in rows)]
     if any(row.elsewhere for row in rows):
         notes.append("‡ Timed on other hardware than most of the table: see runs.csv.")

@@ -1,8 +1,11 @@
 """Plots of a table's means: variants side by side, curves over a grid, accuracy against speed, and time by stage."""
 
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from eval.columns import COLUMNS, TIMED_STAGES
 from eval.means import Row, gather
@@ -11,6 +14,7 @@ from eval.sheets import Table, grid_keys, grid_value, marked_name, row_name
 
 _LOGARITHMIC = ("ate_m", "fps", "tracking_seconds_per_frame", "ms_per_iteration")
 _HOLLOW = "A hollow marker is a mean that leaves out failed runs."
+_FAILED: dict[str, Any] = {"marker": "x", "linestyle": "", "color": "0.3"}
 MAX_PANEL_ROWS = 12
 
 
@@ -67,13 +71,14 @@ def curves(table: Table) -> Plot | None:
         return None
     groups = gather(table.rows, lambda row: row.group)
     sweeps = [(group, rows, knob) for group, rows in groups.items() for knob in grid_keys(rows)][:MAX_PANEL_ROWS]
-    lines = [gather((r for r in rows if knob in r.grid), lambda r, k=knob: row_name(r, k)) for _, rows, knob in sweeps]
+    lines = [gather((r for r in rows if knob in r.grid), partial(row_name, without=knob)) for _, rows, knob in sweeps]
     looks = styles([*(name for named in lines for name in named), *(marked_name(r) for r in table.rows if not r.grid)])
     figure, axes = panels(len(sweeps) * len(keys), len(keys), 1.9)
     for number, panel in enumerate(axes):
         (group, rows, knob), key = sweeps[number // len(keys)], keys[number % len(keys)]
         place = _lay_out(panel, [row.grid[knob] for row in rows if knob in row.grid])
-        for level, (name, members) in enumerate(lines[number // len(keys)].items()):
+        failed_at: list[float] = []
+        for name, members in lines[number // len(keys)].items():
             members = sorted(members, key=lambda row: place[grid_value(row.grid[knob])])
             xs = [place[grid_value(row.grid[knob])] for row in members]
             ys = [row.means[key].value if key in row.means else float("nan") for row in members]
@@ -82,18 +87,22 @@ def curves(table: Table) -> Plot | None:
                 if key in row.means:
                     panel.errorbar(x, y, row.means[key].spread, **_look(row, looks[name]), elinewidth=0.6)
                 elif not row.successes:
-                    top = {"transform": panel.get_xaxis_transform(), "clip_on": False, "scaley": False}
-                    panel.plot(x, 1 - 0.05 * level, "x", color=looks[name]["color"], **top)
+                    above = offset_copy(panel.get_xaxis_transform(), figure, 5 * failed_at.count(x), 4, "points")
+                    panel.add_artist(
+                        Line2D([x], [1], **_FAILED | {"color": looks[name]["color"]}, transform=above, clip_on=False)
+                    )
+                    failed_at.append(x)
         for row in rows:
             if not row.grid and key in row.means:
                 panel.axhline(row.means[key].value, color=looks[marked_name(row)]["color"], linestyle=":")
-        panel.set(title=group, xlabel=knob.replace("_", " "), ylabel=COLUMNS[key].title, ymargin=0.15)
+        panel.set(xlabel=knob.replace("_", " "), ylabel=COLUMNS[key].title, ymargin=0.1)
+        panel.set_title(group, pad=9)
         panel.grid()
         if _present(rows, [key]) and _is_logarithmic(rows, key):
             panel.set_yscale("log")
             label_logarithmic(panel.yaxis)
-    legend(figure, looks)
-    caption = f"Means over the grid. A cross marks a point where every run failed. {_HOLLOW}"
+    legend(figure, looks | ({} if all(row.successes for row in table.rows) else {"every run failed": _FAILED}))
+    caption = f"Means over the grid. {_HOLLOW}"
     dotted = " A dotted line is a variant with nothing varied." * any(not row.grid for row in table.rows)
     return Plot("curves", figure, caption + dotted)
 
@@ -122,16 +131,15 @@ def accuracy_against_speed(table: Table) -> Plot | None:
         for row in members:
             point = row.means["fps"].value, row.means["ate_m"].value
             panel.plot(*point, **_look(row, looks[row_name(row)]), markersize=6)
-            count = f"{len(row.successes)}/{len(row.entries)}"
-            panel.annotate(count, point, (5, 3), textcoords="offset points", fontsize=6)
+            if len(row.successes) < len(row.entries):
+                count = f"{len(row.successes)}/{len(row.entries)}"
+                panel.annotate(count, point, (5, -2), textcoords="offset points", fontsize=6)
         panel.set(title=group, xlabel="FPS", ylabel="ATE (m)", xmargin=0.12, ymargin=0.12, xscale="log", yscale="log")
         panel.grid()
         label_logarithmic(panel.xaxis)
         label_logarithmic(panel.yaxis)
     legend(figure, {row_name(row): looks[row_name(row)] | {"linestyle": ""} for row in rows})
-    return Plot(
-        "speed", figure, f"Accuracy against speed, with each mean's successes: lower right is better. {_HOLLOW}"
-    )
+    return Plot("speed", figure, f"Accuracy against speed: lower right is better. {_HOLLOW} It shows its successes.")
 
 
 def time_by_stage(table: Table) -> Plot | None:

@@ -14,8 +14,6 @@ from eval.report.panels import make_panels
 from eval.report.paper import CAVEAT, FIGURES, read_published
 from eval.sheets import Table, row_name, table_notes
 
-_WIDTH = 1500  # pixels, at most, of an embedded plot
-
 
 def write_page(path: Path, tables: list[Table], captions: dict[str, dict[str, str]]) -> None:
     """`captions` has each table's plots, by their files beside `path`."""
@@ -40,6 +38,5 @@ def _section(results: Path, table: Table, captions: dict[str, str]) -> dict[str,
 def _embedded(png: Path) -> str:
     encoded = io.BytesIO()
     with Image.open(png) as picture:
-        picture.thumbnail((_WIDTH, 10 * _WIDTH))
-        picture.save(encoded, "WEBP", quality=85, method=2)
+        picture.save(encoded, "WEBP", lossless=picture.mode == "P", quality=85, method=2)
     return "data:image/webp;base64," + base64.b64encode(encoded.getvalue()).decode()

@@ -1,6 +1,7 @@
 """Plots of each sequence's trajectories and of their error over time."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from eval.sheets import Table, row_name
 
 MAX_SEQUENCES = 30
 SMALLEST_ERROR = 1e-6  # metres, for the logarithmic axis
-_TRUTH = {"color": "0.8", "linewidth": 4.0}
+_TRUTH: dict[str, Any] = {"color": "0.8", "linewidth": 4.0}
 
 
 def path_plots(results: Path, table: Table) -> list[Plot]:
@@ -37,14 +38,19 @@ def path_plots(results: Path, table: Table) -> list[Plot]:
         axes = plan_axes(truth)
         plan.plot(*truth[:, axes].T, **_TRUTH)
         for row, path in paths:
-            look = looks[row_name(row)] | {"linewidth": 0.8, "linestyle": "--" if row.entries[0].failure else "-"}
+            look: dict[str, Any] = looks[row_name(row)] | {
+                "linewidth": 0.8,
+                "linestyle": "--" if row.entries[0].failure else "-",
+            }
             plan.plot(*path.estimate[:, axes].T, **look)
             error.plot(path.seconds, np.maximum(path.errors, SMALLEST_ERROR), **look)
         plan.plot(*truth[0, axes], "ko", markersize=3)
         # The true path sets the view, so that one wild estimate does not shrink the rest to a dot.
         centre, reach = (truth.max(axis=0) + truth.min(axis=0))[axes] / 2, 0.6 * np.ptp(truth, axis=0).max() + 1e-3
         plan.set(title=name, xlim=(centre[0] - reach, centre[0] + reach), ylim=(centre[1] - reach, centre[1] + reach))
-        plan.set(aspect="equal", xlabel=f"{'xyz'[axes[0]]} (m)", ylabel=f"{'xyz'[axes[1]]} (m)")
+        plan.set_aspect("equal")
+        for axis in (plan.xaxis, plan.yaxis):
+            axis.set_major_formatter("{x:g} m")
         error.set(title=name, xlabel="time (s)")
         error.grid()
     error_panels[0].set_yscale("log")
@@ -56,6 +62,10 @@ def path_plots(results: Path, table: Table) -> list[Plot]:
     legend(errors, drawn)
     which = "The first seed; a dashed run failed." + f" Only the first {count} sequences." * (count < len(sequences))
     return [
-        Plot("trajectories", plans, f"Trajectories after Sim(3) alignment, starting at the dot. {which}"),
+        Plot(
+            "trajectories",
+            plans,
+            f"Aligned trajectories from the dot on, along the two world axes that they span most. {which}",
+        ),
         Plot("errors", errors, f"Position error over time. {which}"),
     ]

@@ -35,14 +35,21 @@ def render_plot(results: Path, table: Table) -> tuple[Plot | None, list[str]]:
         strips += [(_title(row), drawn) for (row, _), (_, drawn) in zip(pictures, rings, strict=True)]
         for line, (title, strip) in enumerate(strips):
             panel = figure.add_subplot(lines, len(shown), line * len(shown) + column + 1, frame_on=False)
-            panel.imshow(strip, interpolation="none", extent=(0, 4, 0, 1))
+            panel.imshow(_in_256_colours(strip), interpolation="none", extent=(0, 4, 0, 1))
             panel.set_title(title, loc="left", pad=2, fontsize=7, fontweight="normal" if line else "bold")
             panel.set(xticks=[], yticks=[])
         panel.set_xticks(np.arange(4) + 0.5, _FACES)
         panel.tick_params(length=0)
     caption = "One held-out frame, and each map drawn at the pose estimated for it. Black is where a map holds nothing."
     files = [file for pictures in kept.values() for _, file in pictures]
-    return Plot("renders", figure, f"{caption} A run that lost this frame shows the nearest one that it has."), files
+    return Plot(
+        "renders", figure, f"{caption} A run that lost this frame shows the nearest one that it has.", True
+    ), files
+
+
+def _in_256_colours(strip: np.ndarray) -> np.ndarray:
+    """Which halves the PDF."""
+    return np.asarray(Image.fromarray(strip).quantize(kmeans=1).convert("RGB"))
 
 
 def _title(row: Row) -> str:
@@ -50,7 +57,7 @@ def _title(row: Row) -> str:
     if entry.failure:
         return f"{row_name(row)}: failed"
     ring = entry.figures.get("ring_psnr_db")
-    return row_name(row) + (f": {ring:.1f} dB over the run" if ring else "")
+    return row_name(row) + (f": ring PSNR {ring:.1f} dB" if ring else "")
 
 
 def _keep(results: Path, row: Row) -> str | None:

@@ -37,6 +37,7 @@ class Plot(NamedTuple):
     name: str
     figure: Figure
     caption: str
+    photographic: bool = False
 
 
 def panels(count: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:

@@ -59,19 +59,19 @@ def _markdown(table: Table, panels: list[Panel], captions: dict[str, str]) -> st
 
 
 def _latex(table: Table, panels: list[Panel]) -> str:
-    plain, lines = _plain_latex, [r"% Needs \usepackage{booktabs,adjustbox}."]
+    plain, lines = _plain_latex, [r"% Needs \usepackage{booktabs,graphicx}."]
     for panel in panels:
         title, sheet, published = panel
         measured = len(sheet.header) - sheet.names - published
         notes = [*table_notes(table), *[CAVEAT] * bool(published)] if panel is panels[0] else []
         name = table.title.removeprefix(f"Table {table.number}. ")
         lines += [r"\begin{table*}", r"\centering", rf"\caption{{{plain(' '.join([f'{name}. {title}.', *notes]))}}}"]
-        lines += [r"\begin{adjustbox}{max width=\linewidth}"]
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [rf"\begin{{tabular}}{{{'l' * sheet.names}{'r' * measured}{'|' * bool(published)}{'r' * published}}}"]
         lines += [r"\toprule", " & ".join(map(plain, sheet.header)) + r" \\"]
         for before, row, line in zip([None, *table.rows], table.rows, sheet.lines, strict=False):
             texts = [rf"\textbf{{{plain(text)}}}" if best else plain(text) for text, best in line]
             starts = before is None or before.group != row.group
             lines += [r"\midrule"] * starts + [" & ".join([texts[0] if starts else "", *texts[1:]]) + r" \\"]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", r"\end{table*}", ""]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table*}", ""]
     return "\n".join(lines)
