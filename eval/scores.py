@@ -1,7 +1,7 @@
 """A run's stored scores, and whether they still hold. This loads no kernels, so that a rerun can ask at once."""
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -126,7 +126,13 @@ _EVALUATOR_HASH = code_hash(*_SOURCES)  # now, so that it names the code that wa
 def fingerprint(run: Path, sequence: Sequence) -> str:
     """Of everything that decides a run's scores."""
     files = (sha256(run / name) for name in (RECORD, TRAJECTORY, MAP) if (run / name).exists())
-    return digest(*files, sequence.content_hash, open_truth(sequence).content_hash, _EVALUATOR_HASH)
+    return digest(*files, sequence.content_hash, _truth_hash(sequence), _EVALUATOR_HASH)
+
+
+@lru_cache(maxsize=256)
+def _truth_hash(sequence: Sequence) -> str:
+    """Once for each opened sequence, like the hash of its frames: many runs share it."""
+    return open_truth(sequence).content_hash
 
 
 def is_scored(run: Path, sequence: Sequence) -> bool:

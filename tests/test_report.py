@@ -217,6 +217,14 @@ def test_only_what_changed_is_rebuilt_and_nothing_stale_is_left(results, tmp_pat
     assert (read_csv(copy / "table3.csv")[0]["ate_m"], list(copy.rglob("table4*"))) == ("0.75", [])
 
 
+def test_tables_in_which_every_job_crashed_still_make_a_report(results, tmp_path):
+    for manifest in read_manifests(results):
+        cells = [cell.model_copy(update={"failure": "it was killed"}) for cell in manifest.cells]
+        write_manifest(tmp_path, manifest.model_copy(update={"cells": cells}))
+    assert "it was killed" in build_report(tmp_path).read_text()
+    assert {(run["status"], run["fps"]) for run in read_csv(tmp_path / "runs.csv")} == {("failed", "")}
+
+
 def test_a_folder_without_experiments_is_refused(cubesplat, tmp_path):
     assert "holds no experiment" in cubesplat("report", tmp_path).stderr
 

@@ -91,6 +91,7 @@ def curves(table: Table) -> Plot | None:
                     panel.add_artist(
                         Line2D([x], [1], **_FAILED | {"color": looks[name]["color"]}, transform=above, clip_on=False)
                     )
+                    panel.update_datalim([(x, 1)], updatey=False)
                     failed_at.append(x)
         for row in rows:
             if not row.grid and key in row.means:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from cubesplat.files import write_text
 from eval.columns import COLUMNS
-from eval.report.panels import make_panels
+from eval.report.panels import PUBLISHED, make_panels
 from eval.report.paper import CAVEAT, FIGURES, read_published
 from eval.sheets import Table, row_name, table_notes
 
@@ -20,7 +20,9 @@ def write_page(path: Path, tables: list[Table], captions: dict[str, dict[str, st
     loader = FileSystemLoader(Path(__file__).parent)
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     sections = [_section(path.parent, table, captions[table.name]) for table in tables]
-    page = jinja.get_template("page.html").render(sections=sections, columns=COLUMNS, caveat=CAVEAT, row_name=row_name)
+    page = jinja.get_template("page.html").render(
+        sections=sections, columns=COLUMNS, caveat=CAVEAT, prefix=PUBLISHED, row_name=row_name
+    )
     write_text(path, page + "\n")
 
 

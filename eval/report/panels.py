@@ -6,6 +6,7 @@ from eval.columns import COLUMNS
 from eval.report.paper import FIGURES, published
 from eval.sheets import Sheet, Table, Text, make_sheet
 
+PUBLISHED = "Published "  # before the titles of the paper's columns
 _HEADLINE = ["ate_m", "keyframe_ate_m", "psnr_db", "ssim", "lpips", "fps"]
 _TRACKER = ["iterations_per_frame", "renders_per_frame", "ms_per_iteration", "tracking_seconds_per_frame"]
 _MORE = {
@@ -51,6 +52,6 @@ def make_panels(table: Table) -> list[Panel]:
 def _beside_published(table: Table, title: str, sheet: Sheet) -> Panel:
     theirs = [published(table.number, row) for row in table.rows]
     keys = list(FIGURES[table.number]) if table.number and any(theirs) else []
-    header = [*sheet.header, *(f"Published {COLUMNS[key].title}" for key in keys)]
+    header = [*sheet.header, *(PUBLISHED + COLUMNS[key].title for key in keys)]
     lines = [[*line, *(Text(row.get(key, "")) for key in keys)] for line, row in zip(sheet.lines, theirs, strict=True)]
     return Panel(title, Sheet(header, sheet.names, lines), len(keys))

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from cubesplat.files import write_text
-from eval.report.panels import Panel, make_panels
+from eval.report.panels import PUBLISHED, Panel, make_panels
 from eval.report.paper import CAVEAT
 from eval.sheets import Table, table_notes
 
@@ -62,16 +62,31 @@ def _latex(table: Table, panels: list[Panel]) -> str:
     plain, lines = _plain_latex, [r"% Needs \usepackage{booktabs,graphicx}."]
     for panel in panels:
         title, sheet, published = panel
-        measured = len(sheet.header) - sheet.names - published
         notes = [*table_notes(table), *[CAVEAT] * bool(published)] if panel is panels[0] else []
         name = table.title.removeprefix(f"Table {table.number}. ")
-        lines += [r"\begin{table*}", r"\centering", rf"\caption{{{plain(' '.join([f'{name}. {title}.', *notes]))}}}"]
+        lines += [
+            r"\begin{table*}",
+            r"\centering\setlength{\tabcolsep}{4pt}",
+            rf"\caption{{{plain(' '.join([f'{name}. {title}.', *notes]))}}}",
+        ]
         lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{'l' * sheet.names}{'r' * measured}{'|' * bool(published)}{'r' * published}}}"]
-        lines += [r"\toprule", " & ".join(map(plain, sheet.header)) + r" \\"]
+        lines += [rf"\begin{{tabular}}{{{'l' * sheet.names}{'r' * (len(sheet.header) - sheet.names)}}}"]
+        lines += [r"\toprule", *_latex_header(panel)]
         for before, row, line in zip([None, *table.rows], table.rows, sheet.lines, strict=False):
             texts = [rf"\textbf{{{plain(text)}}}" if best else plain(text) for text, best in line]
             starts = before is None or before.group != row.group
             lines += [r"\midrule"] * starts + [" & ".join([texts[0] if starts else "", *texts[1:]]) + r" \\"]
         lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table*}", ""]
     return "\n".join(lines)
+
+
+def _latex_header(panel: Panel) -> list[str]:
+    """Titles on two lines, so that the table need not shrink."""
+    header, measured = panel.sheet.header, len(panel.sheet.header) - panel.published
+    titles = [*header[:measured], *(title.removeprefix(PUBLISHED) for title in header[measured:])]
+    stacks = (r"\\".join(map(_plain_latex, re.split(r" (?=\()", title))) for title in titles)
+    line = " & ".join(rf"\shortstack{{{stack}}}" for stack in stacks) + r" \\"
+    if not panel.published:
+        return [line]
+    span = rf"\multicolumn{{{panel.published}}}{{c}}{{\shortstack{{Published, on other\\scenes and hardware}}}}"
+    return ["&" * measured + rf" {span} \\", rf"\cmidrule(l){{{measured + 1}-{len(header)}}}", line]
