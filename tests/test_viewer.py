@@ -95,12 +95,12 @@ def test_the_page_shows_a_growing_map_upright_and_asks_no_other_host(page, tmp_p
     assert all(address.removeprefix("blob:").startswith((viewer.url, "data:")) for address in addresses)
 
 
-def test_the_splats_keep_their_shape_and_the_sky_ignores_the_cut():
+def test_the_splats_keep_their_shape_and_the_background_ignores_the_cut():
     snapshot = Snapshot(walk(range(5)), [0], hall())
-    centres, covariances, _, _ = snapshot.splats(sky=False, below=snapshot.survey.ceiling)
+    centres, covariances, _, _ = snapshot.splats(background=False, below=snapshot.survey.ceiling)
     assert len(centres) == 121
     assert WORLD[:3, :3].T @ covariances[0] @ WORLD[:3, :3] == pytest.approx(np.diag([0.25, 0.01, 0.25]) ** 2, abs=1e-6)
-    assert len(snapshot.splats(sky=True, below=-np.inf)[0]) == 61
+    assert len(snapshot.splats(background=True, below=-np.inf)[0]) == 61
 
 
 def test_it_listens_on_loopback_alone_and_never_shares(tmp_path, monkeypatch):

@@ -13,7 +13,8 @@ from cubesplat.splatting.gaussians import Gaussians
 
 _SAMPLE = 10_000
 _STEPS = np.radians([3, 1])  # of the search for up, over a grid that starts with no turn at all
-_GRID = np.array([pair for pair in product((0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5), repeat=2) if np.hypot(*pair) <= 5])
+_GRID = np.array([(x, y) for x, y in product((0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5), repeat=2) if x * x + y * y <= 25])
+_NEAR = 3  # usual distances
 _ROOFED = 0.005  # the least share of the map that lies over the path, if there is a ceiling
 
 
@@ -26,7 +27,12 @@ class Survey:
     @cached_property
     def sky(self) -> np.ndarray:
         """bool [N]: the Gaussians that stand for infinity."""
-        return np.linalg.norm(self._gaussians.means - self._path.mean(axis=0), axis=1) > SKY_RANGE / 2 + self.reach
+        return self._beyond(SKY_RANGE / 2)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """bool [N]: the sky, and what is too far off to have been placed well."""
+        return self._beyond(min(_NEAR * self.distance, SKY_RANGE / 2))
 
     @cached_property
     def reach(self) -> float:
@@ -59,9 +65,12 @@ class Survey:
             return None
         return float(np.median(self._sample.means[overhead] @ self.up) - 0.4 * np.median(rise[overhead]))
 
+    def _beyond(self, margin: float) -> np.ndarray:
+        return np.linalg.norm(self._gaussians.means - self._path.mean(axis=0), axis=1) > self.reach + margin
+
     @cached_property
     def _near(self) -> np.ndarray:
-        return self._ranges < 3 * self.distance
+        return self._ranges < _NEAR * self.distance
 
     @cached_property
     def _ranges(self) -> np.ndarray:

@@ -18,19 +18,20 @@ class Page:
     def __init__(self, server: viser.ViserServer, title: str) -> None:
         self._server, self._lock = server, RLock()
         self._snapshot: Snapshot | None = None
+        self._splats: viser.GaussianSplatHandle | None = None
         self._inside = self._own_cut = self._placed = False
-        gui = server.gui
+        gui: Any = server.gui  # mypy takes the value of its controls for read-only
         gui.add_text("Run", title, disabled=True)  # not markdown, which would interpret a folder's name
         self._status = gui.add_text("Map", "waiting for frames", disabled=True)
         self._view = gui.add_button_group("View", ("Above", "Camera"))
         self._frame = gui.add_slider("Frame", 0, 1, 1, 0)
         self._path, self._keyframes = gui.add_checkbox("Trajectory", True), gui.add_checkbox("Keyframes", True)
-        self._sky, self._cut = gui.add_checkbox("Sky", False), gui.add_checkbox("Cut away", False)
+        self._background, self._cut = gui.add_checkbox("Background", False), gui.add_checkbox("Cut away", False)
         self._height = gui.add_slider("Cut height", 0.0, 1.0, 0.01, 1.0)
 
         self._view.on_click(self._for_user(self._change_view))
         self._frame.on_update(self._for_user(self._change_frame))
-        self._sky.on_update(self._for_user(self._draw_splats))
+        self._background.on_update(self._for_user(self._draw_splats))
         for control in (self._cut, self._height):
             control.on_update(self._for_user(self._change_cut))
         for control in (self._path, self._keyframes):
@@ -47,7 +48,7 @@ class Page:
             self._frame.max = max(last, 1)
             if at_end:
                 self._frame.value = last
-            if len(solid := snapshot.heights[~snapshot.survey.sky]):
+            if len(solid := snapshot.heights[~snapshot.survey.background]):
                 low, high = np.percentile(solid, [1, 99.5]).tolist()
                 self._height.min, self._height.max = round(low - 0.01, 2), round(high + 0.01, 2)
             if not self._own_cut:
@@ -74,7 +75,7 @@ class Page:
         return call
 
     def _change_view(self, snapshot: Snapshot) -> None:
-        self._inside = self._sky.value = self._view.value == "Camera"
+        self._inside = self._background.value = self._view.value == "Camera"
         self._own_cut = False
         self._cut_for_view(snapshot)
         self._draw_splats(snapshot)
@@ -105,11 +106,14 @@ class Page:
 
     def _draw_splats(self, snapshot: Snapshot) -> None:
         self._height.disabled = not self._cut.value
-        splats = snapshot.splats(self._sky.value, self._height.value if self._cut.value else np.inf)
-        if len(splats[0]):
-            self._server.scene.add_gaussian_splats("/map", *splats)
-        else:
+        splats = snapshot.splats(self._background.value, self._height.value if self._cut.value else np.inf)
+        if not len(splats[0]):
             self._server.scene.remove_by_name("/map")
+            self._splats = None
+        elif self._splats is None:
+            self._splats = self._server.scene.add_gaussian_splats("/map", *splats)
+        else:
+            self._splats.set_gaussians(*splats)
 
     def _draw_lines(self, snapshot: Snapshot) -> None:
         row = snapshot.row_at(self._frame.value)
@@ -117,9 +121,9 @@ class Page:
         away = np.linalg.norm(snapshot.poses[:, :3, 3] - snapshot.poses[row, :3, 3], axis=1)
         clear = away >= self._inside * 0.3 * snapshot.survey.distance
         for name, segments, colour, thickness, visible in (
-            ("/path", snapshot.path()[clear[1:] & clear[:-1]], PATH_COLOUR, 3, self._path.value),
+            ("/path", snapshot.path()[clear[1:] & clear[:-1]], PATH_COLOUR, 4, self._path.value),
             ("/keyframes", snapshot.markers(snapshot.is_keyframe & clear), KEYFRAME_COLOUR, 1.5, self._keyframes.value),
-            ("/current", snapshot.markers(np.array([row]), 2.5), CURRENT_COLOUR, 3, not self._inside),
+            ("/current", snapshot.markers(np.array([row]), 3.5), CURRENT_COLOUR, 3, not self._inside),
         ):
             if visible and len(segments):
                 self._server.scene.add_line_segments(

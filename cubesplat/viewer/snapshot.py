@@ -12,7 +12,7 @@ from cubesplat.splatting.gaussians import Gaussians
 _WIDEST = 200.0  # viser keeps covariances as float16
 _PYRAMID = np.array([[0, 0, 0], [-1, -1, 1.3], [1, -1, 1.3], [1, 1, 1.3], [-1, 1, 1.3]])
 _EDGES = _PYRAMID[np.array([[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [2, 3], [3, 4], [4, 1]])]
-_MARKER = 0.03  # of the distance to the scene
+_MARKER = 0.018  # of the distance to the scene
 _ELEVATION = np.radians(55)  # of the view from above
 
 
@@ -32,9 +32,9 @@ class Snapshot:
         self.survey = Survey(self.gaussians, self.poses)
         self.heights = self.gaussians.means @ self.survey.up
 
-    def splats(self, sky: bool, below: float) -> tuple[np.ndarray, ...]:
-        """Centres, covariances, colours and opacities. The sky is all there or all gone, whatever the cut."""
-        shown = Gaussians(self.gaussians.rows[np.where(self.survey.sky, sky, self.heights <= below)])
+    def splats(self, background: bool, below: float) -> tuple[np.ndarray, ...]:
+        """Centres, covariances, colours and opacities. The background is all there or all gone, whatever the cut."""
+        shown = Gaussians(self.gaussians.rows[np.where(self.survey.background, background, self.heights <= below)])
         axes = Rotation.from_quat(np.roll(shown.quats_wxyz, -1, axis=1)).as_matrix().astype(np.float32)
         axes *= np.minimum(shown.scales, _WIDEST)[:, None]
         return shown.means, axes @ axes.transpose(0, 2, 1), shown.colours.clip(0, 1), shown.opacities[:, None]
