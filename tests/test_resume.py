@@ -120,12 +120,12 @@ def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(j
     assert list(tmp_path.glob(".checkpoint.*"))
     with pytest.raises(CubeSplatError, match="holds a different run"):
         run(replace(job, hold_out=0), tmp_path)
-    assert frames_fed(job, tmp_path) == list(range(9, FRAMES))
+    assert frames_fed(job, tmp_path, overwrite=True) == list(range(9, FRAMES))
     assert results(tmp_path) == results(unbroken)
     assert not list(tmp_path.glob("*checkpoint*"))
 
 
-@pytest.mark.parametrize("change", ["another user's", "edited", "cut short", "--overwrite"])
+@pytest.mark.parametrize("change", ["another user's", "edited", "cut short", "unwanted"])
 def test_only_our_own_whole_checkpoint_is_unpickled(job, interrupted, tmp_path, monkeypatch, change):
     file = shutil.copytree(interrupted, tmp_path / "run") / "checkpoint.bin"
     content = file.read_bytes()
@@ -137,7 +137,7 @@ def test_only_our_own_whole_checkpoint_is_unpickled(job, interrupted, tmp_path, 
     elif change == "cut short":
         file.write_bytes(content[:-1000])
     monkeypatch.setattr(pickle, "loads", pytest.fail)
-    record = run(job, tmp_path / "run", change == "--overwrite", on_frame=signal_after(1))
+    record = run(job, tmp_path / "run", on_frame=signal_after(1), resume=change != "unwanted")
     assert record.reason.startswith("interrupted after 1 frames")
 
 

@@ -26,10 +26,12 @@ def run(
     overwrite: bool = False,
     on_frame: OnFrame = lambda done, total: None,
     observe: Observer | None = None,
+    resume: bool = True,
 ) -> Record:
     """Run `job` into the folder `out`, unless it is done there already.
 
-    A run that stops early keeps its work, and goes on from its checkpoint unless `overwrite` starts it afresh.
+    A run that stops early keeps its work, and goes on from its checkpoint. Without `resume` it starts afresh, so that
+    its time is of one sitting on one machine.
     """
     sequence, create = job.sequence, job.method.create
     work, config, frames = job.work(), job.config(), Frames(job)
@@ -45,7 +47,7 @@ def run(
         if not overwrite and (earlier := _earlier_run(out, work, checkpoint)) and earlier.status == "ok":
             return earlier
         remove_drafts(out, (*RUN_FILES, CHECKPOINT))
-        if overwrite:
+        if not resume or checkpoint.is_of_other_work():
             checkpoint.remove()
 
         if isinstance(create, Program):
