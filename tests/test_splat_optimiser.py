@@ -8,6 +8,7 @@ from cubesplat.geometry import exp
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, Gaussians
 from tests import twin
+from tests.test_rasterizer import load  # noqa: F401 (a fixture)
 
 
 def views():
@@ -70,3 +71,12 @@ def test_an_empty_map_takes_steps():
 def test_seeds_are_as_wide_as_their_three_neighbours_are_far():
     points = np.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 2], [9, 9, 9]])
     assert on_points(points, np.ones((5, 3)), 0.5, spread=0.1).scales[0] == pytest.approx([0.1 * 3**0.5] * 3)
+
+
+def test_every_back_end_gives_the_visible_gaussians_their_gradients(load):  # noqa: F811
+    splats, view = load(twin.random_gaussians(200, 0, 0.3)), views()[0]
+    whole, visible = splats.gradients(*view), splats.visible_gradients(*view)
+    assert set(np.flatnonzero(whole.weight)) <= set(visible.indices) < set(range(200))
+    expected = np.column_stack([whole.rows[:, :14], whole.screen, whole.weight])[visible.indices]
+    assert visible.rows == pytest.approx(expected, rel=1e-3, abs=1e-7)
+    assert visible.pose == pytest.approx(whole.pose, rel=1e-3)

@@ -1,6 +1,5 @@
 """MonoGS's settings. The defaults are those published for monocular TUM RGB-D, except where docs/monogs.md says."""
 
-
 from pydantic import Field, field_validator
 
 from cubesplat.settings import Settings

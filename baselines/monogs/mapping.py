@@ -5,11 +5,11 @@ import numpy as np
 from baselines.monogs import window as windows
 from baselines.monogs.config import Schedule
 from baselines.monogs.window import Keyframe
-from baselines.splats.optimiser import RATES, Optimiser, View, VisibleGradients
+from baselines.splats.optimiser import RATES, Optimiser, View
 from cubesplat.cameras.rig import Rig
 from cubesplat.slam import adam_tracker
 from cubesplat.slam.adam_tracker import PoseAdam
-from cubesplat.splatting.rasterizer import Rates, Rendering
+from cubesplat.splatting.rasterizer import Rates, Rendering, VisibleGradients
 
 EXTENT = 6.0  # of the scene, in map units; 3DGS's rates and sizes are multiples of it
 MEAN_RATE, SCALE_RATE, DECAY_STEPS = 0.0016 * EXTENT, 0.001 * EXTENT, 30_000
@@ -106,7 +106,8 @@ class Mapper:
             self.optimiser.densify(self._min_gradient, SPLIT_ABOVE, MIN_OPACITY, MAX_SCALE)
         elif self._steps % RESET_EVERY == 0:
             hidden = np.ones(len(self.optimiser.gaussians), bool)
-            hidden[np.concatenate([gradient.indices for gradient in gradients])] = False
+            for gradient in gradients:
+                hidden[gradient.indices[gradient.rows[:, -1] > 0]] = False
             self.optimiser.reset_opacity(RESET_OPACITY, hidden)
 
     def _prune_unconfirmed(self) -> None:

@@ -28,8 +28,8 @@ def is_keyframe(
     interval: int,
 ) -> bool:
     changed = seen.all(axis=0).sum() < MAX_IOU * seen.any(axis=0).sum()
-    if len(window) < SIZE:
-        return changed and frame.index - window[0].index >= interval
+    if changed and len(window) < SIZE and frame.index - window[0].index >= interval:
+        return True
     translation = baseline(frame.camera_from_world, window[0].camera_from_world) / median_depth
     return translation > (NEAR if changed else FAR)
 

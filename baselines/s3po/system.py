@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import replace
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from baselines.monogs.config import Schedule
@@ -12,21 +11,18 @@ from baselines.monogs.system import MonoGs
 from baselines.monogs.window import Keyframe
 from baselines.s3po.alignment import corrected, patch_scale
 from baselines.s3po.depth_loss import ColourAndDepthLoss
+from baselines.s3po.priors import PRIORS
 from cubesplat.cameras.camera import Camera
-from cubesplat.depth.fitted import GroundTruth
-from cubesplat.depth.prior import DepthPrior, Landmarks
-from cubesplat.depth.stereo import Stereo
 from cubesplat.geometry import invert, transform_points
 from cubesplat.slam.corners import CornerTracks
 from cubesplat.slam.frame import Frame
 from cubesplat.slam.resection import resect
-from cubesplat.slam.startup import DISTANCE, Startup
+from cubesplat.slam.startup import Startup
 from cubesplat.splatting.rasterizer import Rendering
 
 TOLERANCE = 5 / 256  # radians: 5 pixels at the 512 on which the original finds its matches
 MIN_INLIERS = 15
 DRAWN = 0.5  # the opacity above which a rendered depth counts
-FARTHEST = 10  # times the scene's distance; the sky is seeded there
 MAX_SOURCES, MAX_TURN = 20, np.radians(25)  # stereo needs views that overlap
 
 
@@ -48,9 +44,7 @@ class S3po(MonoGs):
 
     def __init__(self, camera: Camera, config: S3poConfig, device: str = "cpu") -> None:
         super().__init__(camera, config, device)
-        self._prior: DepthPrior | None = None
-        if config.depth != "none":
-            self._prior = (Stereo if config.depth == "stereo" else GroundTruth)(self._rig)
+        self._prior = None if config.depth == "none" else PRIORS[config.depth](self._rig)
         self._startup = Startup(self._rig, self._rng) if config.depth == "stereo" else None
         self._waiting: list[Keyframe] = []
         self._sources = deque[Frame](maxlen=MAX_SOURCES)
@@ -115,21 +109,13 @@ class S3po(MonoGs):
 
     def _seed_depths(self, frame: Keyframe, rendering: Rendering | None) -> np.ndarray:
         """With a prior, this also gives the keyframe its depth loss."""
-        sources = self._sources_for(frame, rendering is None)
-        if self._prior is None or (isinstance(self._prior, Stereo) and not sources):
+        rendered = _drawn_depths(rendering) if rendering else None
+        prior = self._prior(frame, self._sources_for(frame, rendering is None), rendered) if self._prior else None
+        if prior is None:
             return super()._seed_depths(frame, rendering)
-        size, cosines = self._rig.size, self._rig.face_rays[..., 2]
-        rendered = _drawn_depths(rendering) if rendering else np.full((size, size), np.nan)
-        known = np.isfinite(rendered)
-        distance = float(np.percentile((rendered / cosines)[known], 25)) if known.any() else DISTANCE
-        rays = self._rig.face_rays.reshape(-1, 3)
-        depth = self._prior(frame, sources, distance, Landmarks(rays, np.full(len(rays), 1 / DISTANCE)))
-        inverse_range = cv2.resize(depth.inverse_range[0], (size, size), interpolation=cv2.INTER_NEAREST)
-        measured = depth.measured_at(0, size) & (inverse_range > 1 / (FARTHEST * distance))
-        prior = cosines / np.maximum(inverse_range, 1 / (FARTHEST * distance))
-        prior *= patch_scale(rendered, prior)
-        frame.losses = [ColourAndDepthLoss(frame.faces[0], self._weights[0], frame.exposure, prior, measured)]
-        return corrected(rendered, prior, measured)[None]
+        depths = prior.z if rendered is None else prior.z * patch_scale(rendered, prior.z)
+        frame.losses = [ColourAndDepthLoss(frame.faces[0], self._weights[0], frame.exposure, depths, prior.measured)]
+        return (depths if rendered is None else corrected(rendered, depths, prior.measured))[None]
 
     def _sources_for(self, keyframe: Frame, first: bool) -> list[Frame]:
         """Recent frames that look the same way, at their latest poses. The first keyframe's are start-up's."""

@@ -11,7 +11,7 @@ from baselines.splats.growth import draw_from
 from cubesplat.kernels.threads import THREADS, each
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import LOGIT_OPACITY, Gaussians
-from cubesplat.splatting.rasterizer import SCREEN_GRADIENT, VISITS, Loss, MapState, Rasterizer, Rates
+from cubesplat.splatting.rasterizer import SCREEN_GRADIENT, VISITS, Loss, MapState, Rasterizer, Rates, VisibleGradients
 
 # As published. Here `mean` is in the map's unit, and methods multiply it by their scene's extent.
 # The colour's rate is 0.0025 for the harmonic of degree 0, whose basis function is 1 / √(4π).
@@ -22,18 +22,6 @@ class View(NamedTuple):
     camera_from_world: np.ndarray
     size: int
     loss: Loss  # of a mean over pixels and channels, as the published thresholds assume; it runs on any thread
-
-
-class VisibleGradients(NamedTuple):
-    indices: np.ndarray
-    rows: np.ndarray
-    pose: np.ndarray
-
-
-def _visible(rasterizer: Rasterizer, view: View) -> VisibleGradients:
-    rows, pose, screen, weight = rasterizer.gradients(*view)
-    rows[:, 14], rows[:, 15] = screen, weight
-    return VisibleGradients(np.arange(len(rows), dtype=np.uint32), rows, pose)
 
 
 class Optimiser:
@@ -68,7 +56,7 @@ class Optimiser:
 
         def work(core: int) -> list[VisibleGradients]:
             self._rasterizers[core].upload(self._state)
-            return [_visible(self._rasterizers[core], view) for view in views[core::cores]]
+            return [self._rasterizers[core].visible_gradients(*view) for view in views[core::cores]]
 
         results = each(work, range(cores)) if cores > 1 else [work(0)]
         return [results[i % cores][i // cores] for i in range(len(views))]

@@ -22,6 +22,7 @@ from cubesplat.splatting.rasterizer import (
     MapState,
     Rates,
     Rendering,
+    VisibleGradients,
 )
 
 
@@ -47,6 +48,11 @@ class GsplatRasterizer:
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
         rows, pose_gradient, screen, weight, _ = self._differentiate(pose, size, self._on_device(loss))
         return Gradients(rows.cpu().numpy(), pose_gradient, screen.cpu().numpy(), weight.cpu().numpy())
+
+    def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
+        rows, pose_gradient, screen, weight, _ = self._differentiate(pose, size, self._on_device(loss))
+        rows[:, -2], rows[:, -1], indices = screen, weight, weight.nonzero()[:, 0]
+        return VisibleGradients(indices.cpu().numpy().astype(np.uint32), rows[indices].cpu().numpy(), pose_gradient)
 
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         return self._differentiate(pose, size, self._on_device(loss))[1]

@@ -43,6 +43,12 @@ class Gradients(NamedTuple):
     weight: np.ndarray  # [N], summed blend weight: how many pixels' worth each Gaussian paints
 
 
+class VisibleGradients(NamedTuple):
+    indices: np.ndarray  # [V] uint32, of at least the Gaussians that paint the view
+    rows: np.ndarray  # [V, 16]: their gradients, with `screen` and `weight` in the last two columns
+    pose: np.ndarray  # [6]
+
+
 class Rates(NamedTuple):
     """Adam's step sizes. `mean` is in pixels at the Gaussian's distance, so that near and far move alike."""
 
@@ -101,6 +107,9 @@ class Rasterizer(Protocol):
 
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
         """Draw one view, and carry the loss's gradient back to every Gaussian and to the pose."""
+
+    def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
+        """`gradients` without the Gaussians out of view, for summing over many views."""
 
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         """`gradients(...).pose`, for less."""

@@ -19,6 +19,7 @@ from cubesplat.splatting.rasterizer import (
     MapState,
     Rates,
     Rendering,
+    VisibleGradients,
 )
 
 
@@ -58,13 +59,17 @@ class CpuRasterizer:
         return Rendering(images)
 
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
-        pose_gradient = self.pose_gradient(pose, size, loss)
-        used = np.flatnonzero(np.arange(CHUNK) < self._counts[:, None])
-        rows = np.zeros_like(self._state.rows)
-        rows[self._owners[used]] = self._splats[used]
+        visible, rows = self.visible_gradients(pose, size, loss), np.zeros_like(self._state.rows)
+        rows[visible.indices] = visible.rows
         screen, weight = rows[:, -2:].T.copy()
         rows[:, -2:] = 0
-        return Gradients(rows, pose_gradient, screen, weight)
+        return Gradients(rows, visible.pose, screen, weight)
+
+    def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
+        pose_gradient = self.pose_gradient(pose, size, loss)
+        spans = [slice(0), *(slice(i * CHUNK, i * CHUNK + count) for i, count in enumerate(self._counts.tolist()))]
+        indices, rows = (np.concatenate([array[span] for span in spans]) for array in (self._owners, self._splats))
+        return VisibleGradients(indices, rows, pose_gradient)
 
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         image = self.render(pose[None], size).channels[0]
