@@ -41,7 +41,7 @@ def score_geometry(views: Views, frames: list[int], truth: Truth, comparison: Co
         relative_range_error=np.median(error / true_range) if len(error) else None,
         range_coverage=len(error) / scene_pixels,
     )
-    if len(error) and comparison.reference_from_estimate is not None and truth.cloud is not None:
+    if len(error) and truth.cloud is not None:
         cloud = transform_points(comparison.reference_from_estimate, _sample(np.concatenate(points), MAX_POINTS))
         return scores.model_copy(update=compare_clouds(cloud, truth.cloud))
     return scores

@@ -95,6 +95,8 @@ def read_entry(results: Path, cell: Cell) -> Entry:
         entry.figures = measure(record, metrics, lpips)
         if metrics.images and not (lpips and lpips.distances):
             entry.notes.append((lpips and lpips.missing) or "no LPIPS, as that stage was not run")
+        if metrics.trajectory and metrics.trajectory.constant_rotation_degrees:
+            entry.notes.append("the rotation error is mostly one constant turn, so the camera axes probably differ")
         if metrics.images and metrics.images.against == "clean frames":
             entry.notes.append("images are scored against the clean frames, not the degraded ones that the method saw")
     return entry

@@ -27,7 +27,7 @@ class Comparison:
     timestamps: np.ndarray  # [M]
     estimate: np.ndarray  # [M, 3], aligned
     reference: np.ndarray  # [M, 3]
-    reference_from_estimate: np.ndarray | None  # [4, 4] with the scale in it, if the paths decide all of it
+    reference_from_estimate: np.ndarray  # [4, 4] with the scale in it, for the map: see `_place`
 
 
 def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
@@ -39,7 +39,7 @@ def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
         reference_poses=len(reference),
         repeated_timestamps=sum(len(t) - len(np.unique(t.timestamps)) for t in (estimate, reference)),
     )
-    similarity = None
+    unaligned = np.array(ours.poses_se3)
     extents = [_extents(path.positions_xyz) for path in (theirs, ours)] if ours.num_poses > 2 else None
     if extents is None:
         error.alignment = "none: any two poses fit exactly"
@@ -47,15 +47,15 @@ def compare(estimate: Trajectory, reference: Trajectory) -> Comparison:
         error.alignment = "none: the reference does not move"
     else:
         if all(width > STRAIGHT * length + 1e-7 for length, width, _ in extents):
-            rotation, translation, scale = ours.align(theirs, correct_scale=True)
-            error.scale, similarity = scale, rigid(scale * rotation, translation)
+            error.scale = ours.align(theirs, correct_scale=True)[2]
             error.constant_rotation_degrees = _constant_rotation(ours, theirs)
             error.rotation_rmse_degrees = _rmse(metrics.APE(metrics.PoseRelation.rotation_angle_deg), theirs, ours)
             error.rpe_rmse = _rmse(metrics.RPE(metrics.PoseRelation.translation_part), theirs, ours)
         else:
             error.alignment, error.scale = "Sim(3) of positions alone: a path is straight or still", _fit(ours, theirs)
         error.ate_rmse = _rmse(metrics.APE(metrics.PoseRelation.translation_part), theirs, ours)
-    return Comparison(error, ours.timestamps, ours.positions_xyz, theirs.positions_xyz, similarity)
+    placement = _place(unaligned, np.array(theirs.poses_se3), error.scale or 1)
+    return Comparison(error, ours.timestamps, ours.positions_xyz, theirs.positions_xyz, placement)
 
 
 def _associate(estimate: Trajectory, reference: Trajectory) -> tuple[PoseTrajectory3D, PoseTrajectory3D]:
@@ -83,7 +83,16 @@ def _constant_rotation(ours: PoseTrajectory3D, theirs: PoseTrajectory3D) -> floa
     turns = our_axes.inv() * their_axes
     constant = turns.mean()
     angle, rest = np.degrees(constant.magnitude()), np.degrees((constant.inv() * turns).magnitude())
-    return float(angle) if angle > MIN_TURN and np.sqrt(np.mean(rest**2)) < MAX_REST * angle else None
+    # Errors that are large beside a path's width let the alignment roll about the path, which looks the same.
+    miss = np.linalg.norm(ours.positions_xyz - theirs.positions_xyz, axis=1).mean()
+    slack = np.degrees(miss / _extents(theirs.positions_xyz)[1])
+    return float(angle) if angle > MIN_TURN + slack and np.sqrt(np.mean(rest**2)) < MAX_REST * angle else None
+
+
+def _place(ours: np.ndarray, theirs: np.ndarray, scale: float) -> np.ndarray:
+    """Turned by the poses' orientations, as a short path's positions fix the rotation too poorly for far surfaces."""
+    linear = scale * nearest_rotation(np.einsum("nij,nkj->ik", theirs[:, :3, :3], ours[:, :3, :3]))
+    return rigid(linear, theirs[:, :3, 3].mean(axis=0) - linear @ ours[:, :3, 3].mean(axis=0))
 
 
 def _extents(positions: np.ndarray) -> np.ndarray:

@@ -129,6 +129,12 @@ def test_eval_tells_other_camera_axes_from_bad_rotations(cubesplat, tmp_path):
     assert "180.0° of that is one constant" in cubesplat("eval", tmp_path / "blender", tmp_path / "true").stdout
     assert "constant" not in cubesplat("eval", tmp_path / "shaken", tmp_path / "true").stdout
 
+    # On a path that is all but straight, a small error rolls the alignment. That is no fault of the axes or the map.
+    ahead, bend = np.outer(times, [0, 0, 1]), 0.01 * np.sin(np.pi * times)[:, None]
+    rolled = compare(along(ahead + bend * [1, 1, 0] + np.outer(times**2, [0, 0, 0.1])), along(ahead + bend * [1, 0, 0]))
+    assert (rolled.error.rotation_rmse_degrees > 30, rolled.error.constant_rotation_degrees) == (True, None)
+    assert rolled.reference_from_estimate[:3, :3] == pytest.approx(rolled.error.scale * np.eye(3))
+
 
 @pytest.mark.parametrize(
     ("estimate", "reference", "evo_ape"),

@@ -26,7 +26,7 @@ def render_plot(results: Path, table: Table) -> tuple[Plot | None, list[str]]:
     shown = [(name, pictures) for name, pictures in kept.items() if pictures][:GROUPS]
     if not shown:
         return None, []
-    lines, width = 1 + max(len(pictures) for _, pictures in shown), WIDTH / GROUPS
+    lines, width = 1 + max(len(pictures) for _, pictures in shown), WIDTH / max(len(shown), 1.3)
     figure = Figure(figsize=(width * len(shown), lines * (width / 4 + 0.15) + 0.15), layout="constrained")
     for column, (sequence, pictures) in enumerate(shown):
         rings = [np.split(np.asarray(Image.open(results / file)), 2) for _, file in pictures]
