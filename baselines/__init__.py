@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from baselines import colmap, monogs, s3po
+from baselines import colmap, monogs, photo_slam, s3po
 from baselines.outside.command import Command
 from baselines.outside.definition import read_definition
 from cubesplat import methods
 from cubesplat.errors import CubeSplatError
 from cubesplat.runs.method import Method
 
-_ALL = (*methods.METHODS.values(), monogs.METHOD, s3po.METHOD, colmap.METHOD)
+_ALL = (*methods.METHODS.values(), monogs.METHOD, photo_slam.METHOD, s3po.METHOD, colmap.METHOD)
 METHODS = {method.name: method for method in _ALL}
 
 
