@@ -9,7 +9,7 @@ from cubesplat.slam.adam_tracker import AdamTracker
 from cubesplat.slam.config import Config
 from cubesplat.slam.gauss_newton import Estimate, GaussNewtonTracker, gauss_newton_step, observe, prepare
 from cubesplat.slam.mapping import Mapper
-from cubesplat.slam.seeding import seed
+from cubesplat.slam.seeding import seed, view_of
 from cubesplat.splatting.devices import create_rasterizer
 from tests import room, twin
 
@@ -30,7 +30,7 @@ def splats(frames):
     for index in (0, 2, 4, 7):
         keyframes.append(frames[index])
         inverse_range = 1 / room.ranges(RIG.rays(), POSES[index])
-        seed(RIG, splats, frames[index], Depth(inverse_range, inverse_range > 0))
+        seed(RIG, splats, frames[index], Depth(inverse_range, inverse_range > 0), view_of(RIG, splats, frames[index]))
         mapper.fit_newest(keyframes)
     mapper.close(keyframes)
     return splats

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cubesplat.cameras.rig import Rig
+from cubesplat.cameras.rig import CUBE, Rig
 from cubesplat.kernels import simd
 from cubesplat.kernels.jit import kernel
 from cubesplat.kernels.lookup import look_up, pack
@@ -24,9 +24,9 @@ def shrink(faces: np.ndarray, size: int) -> np.ndarray:
     return np.stack([cv2.resize(face, (size, size), interpolation=cv2.INTER_AREA) for face in faces])
 
 
-def valid_at(valid: np.ndarray | None, size: int) -> np.ndarray | np.bool_:
-    """A mask [K, S, S] at a smaller size, where only wholly valid pixels count. With no mask, all do."""
-    return np.True_ if valid is None else shrink(valid * np.uint8(255), size) == 255
+def valid_at(valid: np.ndarray | None, size: int) -> np.ndarray:
+    """A mask [K, S, S] at a smaller size, where only wholly valid pixels count. With no mask, all six faces do."""
+    return np.ones((len(CUBE), size, size), bool) if valid is None else shrink(valid * np.uint8(255), size) == 255
 
 
 def inner(valid: np.ndarray | None, face: int, margin: int) -> np.ndarray | np.bool_:
@@ -38,7 +38,7 @@ def inner(valid: np.ndarray | None, face: int, margin: int) -> np.ndarray | np.b
 
 def packed_grey(faces: np.ndarray, valid: np.ndarray | None, size: int) -> np.ndarray:
     """RGB faces, ready for `turn` and `look_up` at `size`."""
-    return pack(shrink(grey(faces), size), valid_at(None if valid is None else valid[: len(faces)], size))
+    return pack(shrink(grey(faces), size), None if valid is None else valid_at(valid[: len(faces)], size))
 
 
 def turn(packed: np.ndarray, rig: Rig, old_from_new: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ class Depth(NamedTuple):
 
     inverse_range: np.ndarray  # in the map's scale; 0 is the sky
     measured: np.ndarray  # False where the value is only filled in
+    conflict: np.ndarray | None = None  # True where no range makes the frames agree, if the prior can tell
 
     def measured_at(self, face: int, size: int) -> np.ndarray:
         return cv2.resize(self.measured[face].view(np.uint8), (size, size), interpolation=cv2.INTER_NEAREST) > 0

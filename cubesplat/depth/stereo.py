@@ -54,13 +54,13 @@ class Stereo:
         size, sources = self._rig.size, choose_sources(keyframe, others, distance)
         colour = shrink(keyframe.faces[: len(self._rig)], size)
         reference = grey(colour).astype(np.float32)
-        valid = np.broadcast_to(valid_at(keyframe.valid, size), (len(keyframe.faces), size, size))
+        valid = valid_at(keyframe.valid, size)
         packed = np.stack(each(lambda source: packed_grey(source.faces, source.valid, size), sources))
         motions = np.array([source.camera_from_world for source in sources]) @ invert(keyframe.camera_from_world)
         at_infinity = np.stack([turn(packed[i], self._rig, motions[i, :3, :3]) for i in range(min(2, len(sources)))])
         hypotheses = _inverse_range(np.arange(sweep.HYPOTHESES), distance).astype(np.float32)
 
-        def solve(face: int) -> tuple[np.ndarray, np.ndarray]:
+        def solve(face: int) -> tuple[np.ndarray, ...]:
             image, (scratch, costs) = reference[face], self._volumes[face]
             from_face = (motions @ invert(self._rig.face_from_camera[face])).astype(np.float32)
             sweep.match(
@@ -72,6 +72,7 @@ class Stereo:
             sweep.choose(costs, scratch, result)
             winner, measured = cv2.medianBlur(winner, 5), (cost < MAX_COST) & (lead > MIN_LEAD)
             sky = find_sky(colour[face], image, at_infinity[:, face])
-            return np.where(sky | (winner < 0.5), 0, _inverse_range(winner, distance)), measured & ~sky & valid[face]
+            inverse_range = np.where(sky | (winner < 0.5), 0, _inverse_range(winner, distance))
+            return inverse_range, measured & ~sky & valid[face], (cost > MAX_COST) & ~sky
 
         return Depth(*map(np.stack, zip(*each(solve, range(len(reference))), strict=True)))

@@ -10,8 +10,8 @@ import numpy as np
 
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.stitching import Stitcher
 from cubesplat.errors import CubeSplatError
-from cubesplat.exports.stitching import Stitcher
 from cubesplat.geometry import invert, normalise, rigid
 from cubesplat.splatting.rasterizer import Rasterizer, Rendering
 

@@ -22,7 +22,7 @@ def thumbnail(faces: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
 
 
 def thumbnail_depth(depth: Depth) -> Depth:
-    inverse_range, measured = depth_along(depth, _rays().reshape(-1, 3))
+    inverse_range, measured, _ = depth_along(depth, _rays().reshape(-1, 3))
     return Depth(inverse_range.astype(np.float32).reshape(6, SIZE, SIZE), measured.reshape(6, SIZE, SIZE))
 
 

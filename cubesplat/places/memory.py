@@ -52,7 +52,7 @@ class Places:
 
     def add(self, key: int, view: View, depth: Depth) -> None:
         bearings, descriptors, pixel = view.features
-        inverse_ranges, measured = depth_along(depth, bearings)
+        inverse_ranges, measured, _ = depth_along(depth, bearings)
         known = measured & (inverse_ranges > 0)
         points = (bearings[known] / inverse_ranges[known, None]).astype(np.float32)
         landmarks = Features(bearings[known], descriptors[known], pixel)

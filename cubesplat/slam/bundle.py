@@ -49,13 +49,19 @@ class Adjusted(NamedTuple):
 
 
 class _Reduced(NamedTuple):
-    """A bundle's normal equations for its free frames, and its points' step: `drift + response @ twists`."""
+    """A bundle's normal equations for its M free frames, and what it takes to move its points after them."""
 
     slots: np.ndarray  # [M]
     hessian: np.ndarray  # [6M, 6M]
     gradient: np.ndarray  # [6M]
-    drift: np.ndarray  # [N, D]: inverse range, then any turns of the bearing
-    response: np.ndarray  # [N, D, 6M]
+    chain: np.ndarray  # from the frames' twists to the relative motions'
+    coupling: np.ndarray  # see `_whiten`
+    give: np.ndarray
+
+    def point_steps(self, twists: np.ndarray) -> np.ndarray:
+        """[N, D]: inverse range, then any turns of the bearing."""
+        pull = np.tensordot(self.coupling, np.append(self.chain @ twists[self.slots].ravel(), 1), 1)
+        return -np.einsum("nij,ni->nj", self.give, pull)
 
 
 def round_gauges(bearings: np.ndarray, sigma: float) -> np.ndarray:
@@ -113,7 +119,7 @@ def adjust_bundles(
             growth[:, :3] = (poses[free] @ geometry.invert(poses[slots.argmin()]))[:, :3, 3]
         twists = _solve(parts, growth) if len(free) else growth
         for bundle, part in zip(bundles, parts, strict=True):
-            step = part.drift + np.tensordot(part.response, twists[part.slots].ravel(), 1)
+            step = part.point_steps(twists)
             bundle.inverse_ranges[:] += step[:, 0]
             if move_bearings:
                 turned = bundle.bearings + np.einsum("ni,nij->nj", step[:, 1:], turns[bundle.host])
@@ -126,17 +132,14 @@ def adjust_bundles(
 def _reduce(bundle: Bundle, turns: np.ndarray, poses: np.ndarray, slots: np.ndarray, damping: float) -> _Reduced:
     motions = poses[bundle.viewers] @ geometry.invert(poses[bundle.host])
     moving = ((slots[bundle.viewers] >= 0) | (slots[bundle.host] >= 0)) & (bundle.viewers != bundle.host)
-    hessian, gradient, coupling, stiffness, pull = _linearise(motions, moving, *bundle[1:3], turns, bundle.gauges)
+    system, coupling, stiffness = _linearise(motions, moving, *bundle[1:3], turns, bundle.gauges)
     # A viewer's twist is its relative pose's, and the host's is that through the adjoint, reversed.
     frames = np.append(bundle.viewers[moving], bundle.host)
-    chain = np.hstack([np.eye(len(gradient)), -geometry.adjoint(motions[moving]).reshape(-1, 6)])
+    chain = np.hstack([np.eye(len(system)), -geometry.adjoint(motions[moving]).reshape(-1, 6)])
     chain = chain[:, np.repeat(slots[frames] >= 0, 6)]
-    coupling = np.tensordot(coupling, chain, 1)
-    compliance = -np.linalg.inv(stiffness + np.eye(3) * damping) if turns.size else -1 / (stiffness + damping)
-    drift, response = np.einsum("nij,nj->ni", compliance, pull), np.einsum("nij,njk->nik", compliance, coupling)
-    hessian = chain.T @ hessian @ chain + np.tensordot(coupling, response, ((0, 1), (0, 1)))
-    gradient = chain.T @ gradient + np.tensordot(drift, coupling)
-    return _Reduced(slots[frames][slots[frames] >= 0], hessian, gradient, drift, response)
+    give, rows = _whiten(coupling, stiffness, damping), coupling.reshape(-1, coupling.shape[2])
+    system = chain.T @ (system - (rows.T @ rows)[:-1])
+    return _Reduced(slots[frames][slots[frames] >= 0], system[:, :-1] @ chain, system[:, -1], chain, coupling, give)
 
 
 def _solve(parts: list[_Reduced], growth: np.ndarray) -> np.ndarray:
@@ -169,11 +172,10 @@ def _linearise(
     turns: np.ndarray,  # [N, 2, 3], or empty
     gauges: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """The normal equations in blocks: motions, their gradient, point × motion, points, their gradient."""
+    """The normal equations in blocks: [motions | gradient], each point's [coupling | gradient], and its own."""
     size, count, freedoms = 6 * moving.sum(), len(bearings), 1 + turns.shape[1]
-    hessian, gradient = np.zeros((size, size)), np.zeros(size)
-    coupling, stiffness = np.zeros((count, freedoms, size)), np.zeros((count, freedoms, freedoms))
-    pull, by_point, at = np.zeros((count, freedoms)), np.empty(freedoms), 0
+    system, coupling = np.zeros((size, size + 1)), np.zeros((count, freedoms, size + 1))
+    stiffness, by_point, at = np.zeros((count, freedoms, freedoms)), np.empty(freedoms), 0
     for view in range(len(motions)):
         motion, block = motions[view], np.zeros((6, 7))
         for point in range(count):
@@ -196,7 +198,7 @@ def _linearise(
                     by_point[k + 1] = dot(along, rotate(motion, turn))
                 for k in range(freedoms):
                     weighted = weight * by_point[k]
-                    pull[point, k] += weighted * residual
+                    coupling[point, k, size] += weighted * residual
                     for j in range(freedoms):
                         stiffness[point, k, j] += weighted * by_point[j]
                     if moving[view]:
@@ -207,6 +209,27 @@ def _linearise(
                         for j in range(7):
                             block[i, j] += weight * terms[i] * terms[j]
         if moving[view]:
-            hessian[at : at + 6, at : at + 6], gradient[at : at + 6] = block[:, :6], block[:, 6]
+            system[at : at + 6, at : at + 6], system[at : at + 6, size] = block[:, :6], block[:, 6]
             at += 6
-    return hessian, gradient, coupling, stiffness, pull
+    return system, coupling, stiffness
+
+
+@kernel
+def _whiten(coupling: np.ndarray, stiffness: np.ndarray, damping: float) -> np.ndarray:
+    """With L·Lᵀ a point's damped stiffness: multiply its coupling by L⁻¹ in place, and return L⁻¹."""
+    give = np.zeros_like(stiffness)
+    for point in range(len(stiffness)):
+        lower, rows, inverse = stiffness[point], coupling[point], give[point]
+        for i in range(len(lower)):
+            inverse[i, i] = 1
+            for j in range(i + 1):
+                for k in range(j):
+                    lower[i, j] -= lower[i, k] * lower[j, k]
+                lower[i, j] = lower[i, j] / lower[j, j] if j < i else np.sqrt(max(lower[i, i], 0) + damping)
+            for matrix in (rows, inverse):
+                for j in range(i):
+                    for column in range(matrix.shape[1]):
+                        matrix[i, column] -= lower[i, j] * matrix[j, column]
+                for column in range(matrix.shape[1]):
+                    matrix[i, column] *= 1 / lower[i, i]
+    return give

@@ -11,7 +11,7 @@ from cubesplat.settings import Settings
 
 class Config(Settings):
     tracker: Literal["gauss-newton", "adam"] = "gauss-newton"
-    tracking_faces: int = Field(default=4, ge=1, le=6)  # the first of front, right, back, left, up and down
+    tracking_faces: int = Field(default=4, ge=1, le=4)  # the first of front, right, back and left
     adjoint: bool = True  # false: each face is solved alone, and their poses are averaged
     tracking_iterations: int = Field(default=100, ge=1)  # at most, for a frame
     keyframe_parallax: float = Field(default=0.035, gt=0)  # baseline from the last keyframe
@@ -33,6 +33,4 @@ class Config(Settings):
     def _agree(self) -> Self:
         if (self.depth == "depth-anywhere") != (self.depth_weights is not None):
             raise ValueError("--depth depth-anywhere and --depth-weights FILE go together")
-        if self.tracking_faces > len(self.faces):
-            raise ValueError(f"tracking_faces is over the {len(self.faces)} faces that are mapped")
         return self

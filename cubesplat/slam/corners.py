@@ -17,8 +17,7 @@ class CornerTracks:
     def __init__(self, rig: Rig, anchor: Frame) -> None:
         self.rig = rig.resized(min(rig.size, MAX_SIZE))
         self._anchor, self._side = shrink(grey(anchor.faces[: len(rig)]), self.rig.size), 9 if rig.size < 256 else 13
-        valid = np.broadcast_to(valid_at(anchor.valid, self.rig.size), (len(anchor.faces), *self._anchor.shape[1:]))
-        self._valid = valid[: len(rig)]
+        self._valid = valid_at(anchor.valid, self.rig.size)[: len(rig)]
         found = [
             cv2.goodFeaturesToTrack(face, 400, 0.003, self.rig.size / 40, mask=self._clear(mask))
             for face, mask in zip(self._anchor, self._valid, strict=True)

@@ -18,14 +18,16 @@ FINAL_PACE = 0.1
 class Mapper:
     def __init__(self, rig: Rig, splats: Rasterizer, config: Config, rng: np.random.Generator) -> None:
         self._rig, self._splats, self._config, self._rng = rig, splats, config, rng
-        self._weights = np.full((rig.size, rig.size), 255, np.uint8)
+        self._weights = (255 * rig.face_rays[..., 2] ** (3 * rig.whole)).round().astype(np.uint8)  # by solid angle
+        self._fitted = 0
 
     def fit_newest(self, keyframes: list[Frame]) -> None:
         """Fit the map to the last of `keyframes`, mixed with the others so that it forgets none."""
         count, config = len(keyframes), self._config
-        if count % config.reset_opacity_every == 0:
+        self._fitted += 1
+        if self._fitted % config.reset_opacity_every == 0:
             self._splats.upload(reset_opacity(self._splats.download()))
-        if count % config.densify_every == 0:
+        if self._fitted % config.densify_every == 0:
             camera = invert(keyframes[-1].camera_from_world)[:3, 3]
             self._splats.upload(densify_and_prune(self._splats.download(), camera, self._rig.size / 2, self._rng))
         shape = (config.mapping_iterations, len(self._rig))

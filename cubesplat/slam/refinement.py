@@ -29,13 +29,13 @@ class Refiner:
         self.hosts: list[Host] = []
         self._packed: dict[Frame, np.ndarray] = {}  # of the latest partners
 
-    def refine(self, keyframe: Frame, distance: float) -> Landmarks:
+    def refine(self, keyframe: Frame, distance: float, searches: int) -> Landmarks:
         """Find earlier patches in a new keyframe, then move it and the ones just before. Older poses stay."""
         partners, packed = self._partners(keyframe, distance), self._pack(keyframe)
         self._packed[keyframe] = packed
         window = self.hosts[max(len(self.hosts) - self._window, 0) :]
         free = [*(host.frame for host in window[1:]), keyframe][: self._window]
-        for _ in range(2):  # a search leans towards where it starts, so search again from the better pose
+        for _ in range(searches):
             sightings = each(lambda host: host.search(keyframe.camera_from_world, packed), partners)
             for host, gauges in zip(partners, sightings, strict=True):
                 host.remember(keyframe, gauges)
@@ -76,12 +76,27 @@ class Refiner:
     def adjust(self, hosts: Iterable[Host], free: list[Frame], iterations: int) -> None:
         """Move the `free` frames and the hosts' points. The first keyframe is the world, so it is never free."""
         hosts = [host for host in dict.fromkeys(hosts) if host.views]
+        if not hosts:
+            return
         frames = [*free, *(host.frame for host in hosts), *(frame for host in hosts for frame in host.views)]
         numbers = {frame: i for i, frame in enumerate(dict.fromkeys(frames))}
         poses = np.array([frame.camera_from_world for frame in numbers])
         poses = adjust_bundles(poses, np.arange(len(free)), [host.bundle(numbers) for host in hosts], iterations)
         for frame, pose in zip(free, poses, strict=False):
             frame.camera_from_world = pose
+
+    def adjust_all(self, iterations: int) -> None:
+        self.adjust(self.hosts, [host.frame for host in self.hosts[1:]], iterations)
+
+    def link(self, keyframe: Frame, others: list[Frame]) -> None:
+        """Have a keyframe and each of the others look for one another's patches."""
+        hosts = {host.frame: host for host in self.hosts}
+        self.sight([pair for other in others for pair in ((hosts[keyframe], other), (hosts[other], keyframe))])
+
+    def remove(self, keyframe: Frame) -> None:
+        self.hosts = [host for host in self.hosts if host.frame is not keyframe]
+        for host in self.hosts:
+            host.views.pop(keyframe, None)
 
     def _partners(self, keyframe: Frame, distance: float) -> list[Host]:
         """The latest keyframes, and a spread of older ones nearby, which hold down drift."""

@@ -11,7 +11,7 @@ from cubesplat.geometry import invert, normalise, transform_points
 from cubesplat.kernels.threads import each
 from cubesplat.slam.frame import Frame
 from cubesplat.splatting.gaussians import Gaussians
-from cubesplat.splatting.rasterizer import Rasterizer
+from cubesplat.splatting.rasterizer import Rasterizer, Rendering
 
 EMPTY_BELOW, WRONG_ABOVE = 0.7, 0.05  # rendered opacity, and colour error
 # A cell's side in pixels, and the detail in grey levels that one Gaussian there may lose.
@@ -19,10 +19,13 @@ TOLERANCES = {16: 3.5, 8: 3.5, 4: 3.5, 2: 14.0, 1: np.inf}
 WIDTH, THICKNESS, OPACITY = 0.6, 0.2, 0.8  # σ in cells, then across the surface in σ
 
 
-def seed(rig: Rig, splats: Rasterizer, keyframe: Frame, depth: Depth) -> None:
+def view_of(rig: Rig, splats: Rasterizer, frame: Frame) -> Rendering:
+    return splats.render(rig.face_poses(frame.camera_from_world), rig.size)
+
+
+def seed(rig: Rig, splats: Rasterizer, keyframe: Frame, depth: Depth, rendering: Rendering) -> None:
     """Add Gaussians where the render is empty, or is wrong at a place whose range was measured."""
     poses = rig.face_poses(keyframe.camera_from_world)
-    rendering = splats.render(poses, rig.size)
 
     def rows(face: int) -> np.ndarray:
         image, drawn = keyframe.faces[face], cv2.convertScaleAbs(rendering.channels[face], alpha=255)

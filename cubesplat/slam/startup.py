@@ -13,7 +13,9 @@ from cubesplat.slam.frame import Frame
 from cubesplat.slam.two_view import relative_pose, triangulate
 
 DISTANCE = 2.0  # the nearer quarter of the first view lies within this range: it sets the map's unit
-ENOUGH_PARALLAX, LEAST_PARALLAX = np.radians(4.0), np.radians(0.7)
+# The near corners are the first to be lost, so once many are, waiting brings no more parallax.
+ENOUGH_PARALLAX, FADING_PARALLAX, LEAST_PARALLAX = np.radians([4.0, 1.8, 0.7])
+FADING = 0.7  # the share of corners still found
 MAX_KEPT = 12
 MAX_WAITING = 600
 
@@ -32,27 +34,39 @@ class Startup:
         self._seen: dict[int, np.ndarray] = {}  # the corners' bearings, by frame index
         self.rotations: dict[int, np.ndarray] = {}  # camera_from_world, as though the camera only turned
 
+    @property
+    def anchor(self) -> Frame | None:
+        return self._kept[0][0] if self._kept else None
+
     def add(self, frame: Frame) -> None:
-        bearings = self._tracks.follow(frame) if self._tracks else None
-        if self._tracks and bearings is not None:
-            self.rotations[frame.index] = geometry.rigid(self._tracks.camera_from_anchor)
-            self._seen[frame.index] = bearings
-            if len(self._seen) > MAX_WAITING:  # that one keeps its rotation
-                del self._seen[next(i for i in self._seen if all(i != kept.index for kept, _ in self._kept))]
-            if not frame.held_out:
-                self._keep(frame, self._tracks.parallax)
-        elif not frame.held_out:
-            tracks = CornerTracks(self._rig, frame)
-            if len(tracks.bearings) >= MIN_CORNERS:
-                self._tracks, self._kept = tracks, [(frame, 0.0)]
-                self._seen, self.rotations = {}, {frame.index: np.eye(4)}
+        if not self.follow(frame):
+            self.restart(frame)
+
+    def follow(self, frame: Frame) -> bool:
+        """Whether the anchor's corners were found in the frame."""
+        if not self._tracks or (bearings := self._tracks.follow(frame)) is None:
+            return False
+        self.rotations[frame.index] = geometry.rigid(self._tracks.camera_from_anchor)
+        self._seen[frame.index] = bearings
+        if len(self._seen) > MAX_WAITING:  # that one keeps its rotation
+            del self._seen[next(i for i in self._seen if all(i != kept.index for kept, _ in self._kept))]
+        if not frame.held_out:
+            self._keep(frame, self._tracks.parallax)
+        return True
+
+    def restart(self, frame: Frame) -> None:
+        """Make the frame the anchor, if it has corners enough."""
+        if not frame.held_out and len((tracks := CornerTracks(self._rig, frame)).bearings) >= MIN_CORNERS:
+            self._tracks, self._kept = tracks, [(frame, 0.0)]
+            self._seen, self.rotations = {}, {frame.index: np.eye(4)}
 
     def solve(self, last_chance: bool = False) -> Start | None:
         """The poses so far, once there is enough parallax."""
         if self._tracks is None or len(self._kept) < (2 if last_chance else 3):
             return None
         widest, parallax = max(self._kept, key=lambda kept: kept[1])
-        if parallax < (LEAST_PARALLAX if last_chance else ENOUGH_PARALLAX):
+        fading = np.isfinite(self._seen[self._kept[-1][0].index][:, 0]).mean() < FADING
+        if parallax < (LEAST_PARALLAX if last_chance else FADING_PARALLAX if fading else ENOUGH_PARALLAX):
             return None
         sigma = 0.15 / (self._tracks.rig.size / 2)
         chosen = np.flatnonzero(np.isfinite(self._seen[widest.index][:, 0]))

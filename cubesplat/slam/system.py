@@ -17,7 +17,7 @@ from cubesplat.slam.keyframes import KeyframeRule
 from cubesplat.slam.mapping import Mapper
 from cubesplat.slam.parts import create_depth_prior, create_tracker
 from cubesplat.slam.refinement import Refiner
-from cubesplat.slam.seeding import seed
+from cubesplat.slam.seeding import seed, view_of
 from cubesplat.slam.startup import DISTANCE, Start, Startup
 from cubesplat.slam.tracking import Quality
 from cubesplat.splatting.devices import create_rasterizer
@@ -54,7 +54,7 @@ class Slam:
         if not (quality := self._track(frame)):
             return None
         self._distance = quality.distance
-        if held_out or not self._is_keyframe(frame, self.keyframes[-1], quality):
+        if held_out or not self._wants_keyframe(frame, quality):
             return self._add_frame(frame)
         return self._add_keyframe(frame)
 
@@ -72,8 +72,14 @@ class Slam:
         poses = self._history.poses() if self.keyframes else self._startup.rotations
         return {index: invert(pose) for index, pose in poses.items()}
 
+    def pose(self, index: int) -> np.ndarray | None:
+        """One of `poses`."""
+        if not self.keyframes:
+            return self.poses().get(index)
+        return invert(self._history.pose(index)) if index in self._history else None
+
     def keyframe_indices(self) -> list[int]:
-        return [keyframe.index for keyframe in self.keyframes]
+        return self._history.keyframe_indices()
 
     def gaussians(self) -> Gaussians:
         return self._splats.download().gaussians
@@ -113,6 +119,9 @@ class Slam:
         frame.camera_from_world = tracked.camera_from_world
         return None if tracked.quality.lost else tracked.quality
 
+    def _wants_keyframe(self, frame: Frame, quality: Quality) -> bool:
+        return self._is_keyframe(frame, self.keyframes[-1], quality)
+
     def _add_frame(self, frame: Frame) -> None:
         self._history.add(frame.index, frame.camera_from_world, self.keyframes[-1])
 
@@ -120,8 +129,12 @@ class Slam:
         self._history.add_keyframe(frame)
         with self.stopwatch("refinement"):
             match_exposure(frame, self.keyframes[-1])
-            landmarks = self._refiner.refine(frame, self._distance)
+            landmarks = self._refine(frame)
         self._map(frame, self.keyframes, landmarks)
+
+    def _refine(self, keyframe: Frame) -> Landmarks:
+        # A search leans towards where it starts, so search again from the better pose.
+        return self._refiner.refine(keyframe, self._distance, searches=2)
 
     def _map(self, frame: Frame, others: list[Frame], landmarks: Landmarks) -> None:
         with self.stopwatch("depth"):
@@ -134,7 +147,7 @@ class Slam:
             self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
-            seed(self._rig, self._splats, frame, depth)
+            seed(self._rig, self._splats, frame, depth, view_of(self._rig, self._splats, frame))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(self.keyframes)
 

@@ -12,9 +12,9 @@ from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.faces import shrink
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.stitching import Stitcher
 from cubesplat.depth.anywhere.checkpoint import load_network
 from cubesplat.depth.anywhere.network import HEIGHT
-from cubesplat.exports.stitching import Stitcher
 
 _PANORAMA, _CUBE = Equirect(2 * HEIGHT, HEIGHT), Rig.of(tuple(CUBE), HEIGHT // 2)
 
