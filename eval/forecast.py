@@ -12,8 +12,9 @@ from eval.job import Need
 from eval.matrix import RUNS, Matrix, Run
 from eval.renders import Render
 
-# Until a method has a stored run: core-seconds a frame with 128² faces, roughly as measured on the classroom.
-_FIRST_GUESS, _UNKNOWN_METHOD = {"cube-splat": 0.1, "cube-splat-plus": 0.12, "colmap": 0.3}, 1.0
+# Until a method has a stored run: core-seconds a frame with 128² faces, a rough guess for the classroom.
+_FIRST_GUESS = {"cube-splat": 0.07, "cube-splat-plus": 0.09, "photo-slam": 0.12, "monogs": 0.26, "s3po-gs": 0.25}
+_OTHER_METHOD = 0.5
 _SCORING_SECONDS = 0.01  # a frame with 128² faces
 
 
@@ -70,7 +71,7 @@ def _run_seconds(run: Run, records: list[Record]) -> tuple[float, str]:
 
     own = [record for record in records if record.method == method.name]
     if not own:
-        return amount * _FIRST_GUESS.get(method.name, _UNKNOWN_METHOD) / min(THREADS, 8), "a guess"
+        return amount * _FIRST_GUESS.get(method.name, _OTHER_METHOD) / min(THREADS, 8), "a guess"
     least = min(map(distance, own))
     nearest = [record for record in own if distance(record) == least]
     rate = median(

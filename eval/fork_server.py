@@ -102,7 +102,8 @@ def _load(method_name: str) -> dict[Stage, Callable[[Request, OnFrame], None]]:
         job = Job(open_sequence(request.source, **request.options), method, request.settings, HOLD_OUT, request.device)
         if job.work().model_dump() != request.work:
             raise _OtherWorkError("the job sees other code or frames than its command did: run the command again")
-        if (run(job, request.folder, overwrite=True, on_frame=on_frame).reason or "").startswith("interrupted"):
+        record = run(job, request.folder, overwrite=True, on_frame=on_frame, resume=False)  # timed in one sitting
+        if (record.reason or "").startswith("interrupted"):
             raise KeyboardInterrupt
 
     def score(request: Request, _: OnFrame) -> None:
