@@ -1,45 +1,22 @@
-import inspect
-
 import gsplat
 import numpy as np
 import pytest
 import torch
-from gsplat.cuda._torch_impl import _fully_fused_projection, _quat_scale_to_covar_preci
 
+from cubesplat.cameras.rig import CUBE, Rig
 from cubesplat.geometry import exp
 from cubesplat.kernels import threads
 from cubesplat.splatting.cpu import projection
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.cuda import GsplatRasterizer
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, Gaussians
+from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, TAG, Gaussians
 from cubesplat.splatting.ply import read_ply, write_ply
-from cubesplat.splatting.rasterizer import MapState, Rates
-from tests import twin
+from cubesplat.splatting.rasterizer import PEAK_WEIGHT, STEPS, VISITS, MapState, Rates, Target
+from tests import gsplat_stand_in, twin
 
 POSE = exp(np.array([0.1, 0.2, -0.1, 0.3, 0.2, 0.1]))
 RATES = Rates(0.1, 0.03, 0.01, 0.1, 0.01)
-SIGNATURE = inspect.signature(gsplat.rasterization)
-
-
-def reference_projection(means, quats, scales, viewmats, intrinsics, size):
-    covariances, _ = _quat_scale_to_covar_preci(quats, scales, compute_preci=False)
-    return _fully_fused_projection(means, covariances, viewmats, intrinsics, size, size)
-
-
-def rasterization_without_a_gpu(*args, **kwargs):
-    """gsplat's signature and its own projection, with the twin's blending."""
-    given = SIGNATURE.bind(*args, **kwargs)
-    given.apply_defaults()
-    a = given.arguments
-    assert (a["packed"], a["render_mode"], a["rasterize_mode"], a["sh_degree"]) == (False, "RGB+D", "classic", None)
-    assert (a["near_plane"], a["eps2d"], a["width"]) == (projection.NEAR, projection.BLUR, a["height"])
-    _, centres, depths, conics, _ = reference_projection(
-        a["means"], a["quats"], a["scales"], a["viewmats"], a["Ks"], a["width"]
-    )
-    views = zip(centres, conics[..., [0, 1, 1, 2]].unflatten(-1, (2, 2)), depths, strict=True)
-    images = torch.stack([twin.blend(*view, a["opacities"], a["colors"], a["width"])[0] for view in views])
-    return images[..., :-1], images[..., -1:], {"means2d": centres}
 
 
 @pytest.fixture(params=["cpu", "adapter", "cuda"])
@@ -48,7 +25,7 @@ def load(request, monkeypatch):
     if request.param == "cuda":
         request.getfixturevalue("gpu")
     if request.param == "adapter":
-        monkeypatch.setattr(gsplat, "rasterization", rasterization_without_a_gpu)
+        monkeypatch.setattr(gsplat, "rasterization", gsplat_stand_in.rasterization)
 
     def loaded(gaussians):
         splats = GsplatRasterizer("cpu") if request.param == "adapter" else create_rasterizer(request.param)
@@ -56,6 +33,10 @@ def load(request, monkeypatch):
         return splats
 
     return loaded
+
+
+def black(pose, size):
+    return Target(pose, np.zeros((size, size, 3), np.uint8), np.full((size, size), 255, np.uint8))
 
 
 def assert_close(actual, expected, tolerance):
@@ -88,7 +69,9 @@ def test_projection_matches_gsplats_reference():
     splats, owners = splats[: counts[0]], owners[: counts[0]].astype(int)
     intrinsics = np.array([[[48, 0, 48], [0, 48, 48], [0, 0, 1]]])
     inputs = gaussians.means, gaussians.quats_wxyz, gaussians.scales, POSE[None], intrinsics
-    outputs = reference_projection(*(torch.tensor(array, dtype=torch.float64) for array in inputs), size)
+    outputs = gsplat_stand_in.reference_projection(
+        *(torch.tensor(array, dtype=torch.float64) for array in inputs), size
+    )
     radii, centres, depths, conics = (tensor[0].numpy() for tensor in outputs[:4])
     np.testing.assert_allclose(splats[:, :2], centres[owners], rtol=1e-4, atol=1e-3)
     np.testing.assert_allclose(splats[:, 2:5], conics[owners], rtol=1e-3, atol=1e-5)
@@ -103,22 +86,63 @@ def test_steps_are_the_same_on_every_back_end(load):
     target = np.random.default_rng(2).integers(256, size=(32, 32, 3), dtype=np.uint8)
     splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
     weights = np.random.default_rng(3).choice(np.uint8([0, 90, 255]), (32, 32))
-    residual, shares = splats.render(POSE[None], 32).colour[0] - target / 255, weights[..., None] / 255
+    valid = np.tri(32, k=9, dtype=bool)
+    targets = [Target(POSE, target, weights, valid)]
+    residual, shares = splats.render(POSE[None], 32).colour[0] - target / 255, (weights * valid)[..., None] / 255
     upstream = np.pad(shares * residual / np.hypot(residual, 0.02), ((0, 0), (0, 0), (0, 2)))
     _, (gradient, _, _, weight) = twin.differentiate(gaussians, POSE, 32, upstream)
 
-    assert splats.step(POSE, target, RATES, 0.02, weights) == pytest.approx(
-        (shares * np.hypot(residual, 0.02)).mean(), rel=1e-4
-    )
+    splats.fit(targets, RATES, 0.02)
     moved, clear = splats.download().rows - gaussians.rows, (np.abs(gradient) > 1) & (weight > 0.1)[:, None]
     assert (np.sign(moved[clear]) == -np.sign(gradient[clear])).all()
     np.testing.assert_allclose(np.abs(moved[:, COLOUR][clear[:, COLOUR]]), RATES.colour, rtol=0.02)
     assert not moved[weight == 0].any()
 
     for back_end in (cpu, cpu, cpu, splats, splats):
-        back_end.step(POSE, target, RATES, 0.02, weights)
+        back_end.fit(targets, RATES, 0.02)
     assert_close(splats.download().rows - gaussians.rows, cpu.download().rows - gaussians.rows, 0.02)
     assert_close(splats.download().usage, cpu.download().usage, 0.01)
+
+
+def test_an_iteration_over_six_faces_is_the_same_where_they_do_not_overlap(load):
+    gaussians, poses = twin.random_gaussians(600, 4, 0.04), Rig.of(tuple(CUBE), 48).face_poses(POSE)
+    images = np.random.default_rng(2).integers(256, size=(6, 48, 48, 3), dtype=np.uint8)
+    targets = [black(pose, 48)._replace(image=image) for pose, image in zip(poses, images, strict=True)]
+    splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
+    assert_close(splats.render(poses, 48).channels, cpu.render(poses, 48).channels, 1e-3)
+    for back_end in (splats, cpu):
+        back_end.fit(targets, RATES, 0.02)
+    state, expected = splats.download(), cpu.download()
+    once = expected.usage[:, VISITS] == 1
+    assert 0.5 < once.mean() < 0.95
+    assert_close((state.rows - gaussians.rows)[once], (expected.rows - gaussians.rows)[once], 0.1)
+
+    splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
+    for back_end in (splats, cpu):  # with the map held still, the order of the faces cannot matter
+        back_end.fit(targets, Rates(0, 0, 0, 0, 0), 0.02)
+    assert_close(splats.download().usage[:, STEPS + 1 :], cpu.download().usage[:, STEPS + 1 :], 3e-3)
+
+
+def test_groups_are_added_moved_measured_and_taken(load):
+    gaussians = twin.random_gaussians(300, 6, 0.3)
+    gaussians.rows[:, TAG] = np.arange(300) % 3 * 2
+    splats = load(Gaussians(gaussians.rows[:100]))
+    splats.add(MapState.fresh(Gaussians(gaussians.rows[100:])))
+    splats.fit([black(POSE, 32)], RATES, 0.02)
+    before, image = MapState(*map(np.copy, splats.download())), splats.render(POSE[None], 32)
+    peaks = [before.usage[before.rows[:, TAG] == tag, PEAK_WEIGHT].sum() for tag in range(5)]
+    assert_close(splats.painted(), peaks, 1e-5)
+
+    rigid = exp(np.array([1, -2, 0.5, 0.7, -0.4, 1.1]))
+    for tag in (0, 2, 4):
+        splats.move(tag, rigid @ np.diag([2, 2, 2, 1]))
+    pose = np.diag([2, 2, 2, 1]) @ POSE @ np.diag([0.5, 0.5, 0.5, 1]) @ np.linalg.inv(rigid)
+    assert_close(splats.render(pose[None], 32).channels, image.channels * [1, 1, 1, 2, 1], 1e-3)
+
+    taken, kept = splats.take([0, 4]), splats.download()
+    np.testing.assert_array_equal(taken.moments, before.moments[np.arange(300) % 3 != 1])
+    np.testing.assert_array_equal(kept.usage, before.usage[1::3])
+    assert set(kept.rows[:, TAG]) == {2}
 
 
 @pytest.mark.parametrize("count", [0, 1])
@@ -130,9 +154,8 @@ def test_zero_and_one_gaussian(load, count):
     assert rendering.depth.max() == pytest.approx(count * 2, rel=1e-4)
     weight = splats.gradients(np.eye(4), 16, lambda _: np.ones((16, 16, 5))).weight
     assert weight.sum() == pytest.approx(rendering.opacity.sum(), rel=1e-4)
-    assert (
-        splats.step(np.eye(4), np.zeros((16, 16, 3), np.uint8), RATES, 0.02, np.full((16, 16), 255, np.uint8)) >= 0.0199
-    )
+    splats.fit([black(np.eye(4), 16)], RATES, 0.02)
+    assert splats.download().gaussians.colours.sum() == pytest.approx(count * 3 * (1 - RATES.colour), rel=1e-3)
 
 
 def test_extreme_gaussians_give_finite_gradients():
@@ -146,15 +169,14 @@ def test_extreme_gaussians_give_finite_gradients():
     quats[0] = 0
     splats = create_rasterizer("cpu", Gaussians.create(means, scales, quats, 0.05, np.ones((len(means), 3))))
     assert all(np.isfinite(part).all() for part in splats.gradients(np.eye(4), 32, lambda r: r.channels))
-    splats.step(np.eye(4), np.zeros((32, 32, 3), np.uint8), RATES, 0.02, np.full((32, 32), 255, np.uint8))
+    splats.fit([black(np.eye(4), 32)], RATES, 0.02)
     assert all(np.isfinite(part).all() for part in splats.download())
 
 
 def test_the_thread_count_changes_no_bit(monkeypatch):
     def fitted():
         splats = create_rasterizer("cpu", twin.random_gaussians(9000, 0, 0.05))
-        for _ in range(3):
-            splats.step(POSE, np.zeros((192, 192, 3), np.uint8), RATES, 0.02, np.full((192, 192), 255, np.uint8))
+        splats.fit([black(POSE, 192)] * 3, RATES, 0.02)
         return splats.download().rows
 
     threaded = fitted()

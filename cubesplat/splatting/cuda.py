@@ -1,13 +1,16 @@
-"""The CUDA back end: gsplat draws and differentiates, and the map stays on the device between uploads."""
+"""The CUDA back end: gsplat draws and differentiates, and the map and the images it is fitted to stay on the device."""
 
-from collections.abc import Callable
+import weakref
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import gsplat
 import numpy as np
 import torch
 
 from cubesplat.geometry import invert, skew
-from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, Gaussians
+from cubesplat.splatting.gaussians import MEAN, TAG, Gaussians, row_motion
 from cubesplat.splatting.rasterizer import (
     ADAM_BETAS,
     ADAM_CORRECTIONS,
@@ -22,6 +25,7 @@ from cubesplat.splatting.rasterizer import (
     MapState,
     Rates,
     Rendering,
+    Target,
     VisibleGradients,
 )
 
@@ -30,104 +34,173 @@ class GsplatRasterizer:
     def __init__(self, device: str = "cuda", state: MapState | None = None) -> None:
         self.device = device
         self._corrections = self._tensor(ADAM_CORRECTIONS)
+        self._images: dict[tuple, torch.Tensor] = {}
+        # gsplat waits for the device once in each call, so iterations get a thread and the caller goes on.
+        self._worker, self._pending = ThreadPoolExecutor(1, thread_name_prefix="gsplat"), deque[Future[None]]()
         self.upload(state or MapState.fresh(Gaussians.empty()))
 
     def __reduce__(self) -> tuple[type, tuple[str, MapState]]:
         return GsplatRasterizer, (self.device, self.download())
 
     def upload(self, state: MapState) -> None:
-        self._rows, self._moments, self._usage = (self._tensor(array) for array in state)
+        self.wait()
+        self._rows, self._moments, self._usage = map(self._tensor, state)
 
     def download(self) -> MapState:
-        return MapState(*(tensor.cpu().numpy() for tensor in (self._rows, self._moments, self._usage)))
+        return MapState(*(part.cpu().numpy() for part in self._state()))
+
+    def add(self, state: MapState) -> None:
+        pairs = zip(self._state(), map(self._tensor, state), strict=True)
+        self._rows, self._moments, self._usage = map(torch.cat, pairs)
+
+    def take(self, tags: Sequence[int]) -> MapState:
+        state = self._state()
+        leaving = torch.isin(self._rows[:, TAG], self._tensor(np.array(tags)))
+        self._rows, self._moments, self._usage = (part[~leaving] for part in state)
+        return MapState(*(part[leaving].cpu().numpy() for part in state))
+
+    def move(self, tag: int, new_from_old: np.ndarray) -> None:
+        rows, (matrix, offset) = self._state()[0], map(self._tensor, row_motion(new_from_old))
+        self._rows = torch.where(rows[:, TAG, None] == tag, rows @ matrix + offset, rows)
+
+    def painted(self) -> np.ndarray:
+        rows, _, usage = self._state()
+        return torch.bincount(rows[:, TAG].long(), usage[:, PEAK_WEIGHT]).cpu().numpy()
 
     def render(self, poses: np.ndarray, size: int) -> Rendering:
-        image, _, _ = self._draw(self._rows, self._rows[:, COLOUR], self._tensor(poses), size)
-        return Rendering(image.cpu().numpy())
+        rows = self._state()[0]
+        if not len(rows):
+            return Rendering(np.zeros((len(poses), size, size, 5), np.float32))
+        channels, _ = self._draw(rows, self._tensor(poses), size, depth=True)
+        pinned = channels.to("cpu", non_blocking=True)  # a blocking copy would go to pageable memory, which is slower
+        self._synchronise()
+        return Rendering(pinned.numpy())
 
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
-        rows, pose_gradient, screen, weight, _ = self._differentiate(pose, size, self._on_device(loss))
+        rows, pose_gradient, screen, weight = self._differentiate(pose, size, loss)
         return Gradients(rows.cpu().numpy(), pose_gradient, screen.cpu().numpy(), weight.cpu().numpy())
 
     def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
-        rows, pose_gradient, screen, weight, _ = self._differentiate(pose, size, self._on_device(loss))
+        rows, pose_gradient, screen, weight = self._differentiate(pose, size, loss)
         rows[:, -2], rows[:, -1], indices = screen, weight, weight.nonzero()[:, 0]
         return VisibleGradients(indices.cpu().numpy().astype(np.uint32), rows[indices].cpu().numpy(), pose_gradient)
 
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
-        return self._differentiate(pose, size, self._on_device(loss))[1]
+        return self._differentiate(pose, size, loss)[1]
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
-        wanted, shares = (torch.as_tensor(image, device=self.device) / 255 for image in (target, weights))
+    def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
+        def work() -> None:
+            if len(self._rows):
+                self._iterate(targets, rates, epsilon)
+            self._synchronise()  # torch waits without the GIL; left to the next iteration, gsplat would wait with it
 
-        def charbonnier(image: torch.Tensor) -> torch.Tensor:
-            return (((image[..., :3] - wanted).square() + epsilon**2).sqrt() * shares[..., None]).sum()
+        self._pending.append(self._worker.submit(work))
 
-        gradient, _, screen, weight, loss = self._differentiate(pose, len(target), charbonnier)
+    def wait(self) -> None:
+        while self._pending:
+            self._pending[0].exception()  # an interrupt leaves it pending
+            self._pending.popleft().result()
+
+    def _state(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        self.wait()
+        return self._rows, self._moments, self._usage
+
+    def _iterate(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
+        """Only launches kernels: no value or shape here depends on what the device has computed."""
+        poses, size = np.array([target.pose for target in targets]), len(targets[0].image)
+        wanted = torch.stack([self._resident(target.image) for target in targets]) / 255
+        shares = torch.stack([self._weights(target) for target in targets])[..., None] / 255
+        rows, probe = self._leaves(len(targets))
+        channels, centres = self._draw(rows, self._tensor(poses), size, depth=False, probe=probe)
+        residual = channels.detach()[..., :3] - wanted
+        slopes = shares * residual * (residual.square() + epsilon**2).rsqrt()
+        upstream = torch.cat([slopes, torch.ones_like(shares)], dim=-1)
+        gradient, d_centres, weights = torch.autograd.grad(channels, (rows, centres, probe), upstream)
+
+        shown, (peak, best) = weights[..., 0] > MIN_WEIGHT, weights[..., 0].max(dim=0)
+        seen, cameras = peak > MIN_WEIGHT, self._tensor(invert(poses)[:, :3, 3])
         unit = torch.ones_like(gradient)
-        offsets = self._rows[:, MEAN] - self._tensor(invert(pose)[:3, 3])
-        unit[:, MEAN] = offsets.norm(dim=1, keepdim=True) / (len(target) / 2)
-        seen = weight > MIN_WEIGHT
+        unit[:, MEAN] = (self._rows[:, MEAN] - cameras.index_select(0, best)).norm(dim=1, keepdim=True) / (size / 2)
         self._adam(gradient * unit, self._tensor(rates.row()) * unit, seen[:, None])
-        self._usage[:, [STEPS, VISITS]] += seen[:, None]
-        self._usage[:, SCREEN_GRADIENT] += screen * seen
-        self._usage[:, PEAK_WEIGHT] = torch.maximum(self._usage[:, PEAK_WEIGHT], weight * seen)
-        return loss.item() / target.size
+        self._usage[:, STEPS] += seen
+        self._usage[:, VISITS] += shown.sum(dim=0)
+        self._usage[:, SCREEN_GRADIENT] += (d_centres.norm(dim=2) * shown).sum(dim=0)
+        self._usage[:, PEAK_WEIGHT] = torch.maximum(self._usage[:, PEAK_WEIGHT], peak * seen)
 
     def _adam(self, gradient: torch.Tensor, rates: torch.Tensor, seen: torch.Tensor) -> None:
         first, second = self._moments.unbind(1)
         first.copy_(torch.where(seen, torch.lerp(gradient, first, ADAM_BETAS[0]), first))
         second.copy_(torch.where(seen, torch.lerp(gradient.square(), second, ADAM_BETAS[1]), second))
-        correction = self._corrections[self._usage[:, STEPS, None].long().clamp(max=len(ADAM_CORRECTIONS) - 1)]
-        self._rows -= rates * correction * seen * first / (second.sqrt() + ADAM_EPSILON)
-
-    def _on_device(self, loss: Loss) -> Callable[[torch.Tensor], torch.Tensor]:
-        """A function of the image with the gradient that `loss` states."""
-        return lambda image: (image * self._tensor(loss(Rendering(image.detach().cpu().numpy())))).sum()
+        correction = self._corrections.take(self._usage[:, STEPS, None].long().clamp(max=len(ADAM_CORRECTIONS) - 1))
+        self._rows -= rates * (correction * seen) * first / (second.sqrt() + ADAM_EPSILON)
 
     def _differentiate(
-        self, pose: np.ndarray, size: int, objective: Callable[[torch.Tensor], torch.Tensor]
-    ) -> tuple[torch.Tensor, np.ndarray, torch.Tensor, torch.Tensor, torch.Tensor]:
-        """Gradients of the rows and the pose, screen gradients, blend weights, and the objective's value."""
-        rows, view = self._rows.detach().requires_grad_(), self._tensor(pose[None]).requires_grad_()
-        # A channel of zeros leaves every other gradient alone, and its own is the summed blend weight.
-        probe = torch.zeros((len(rows), 1), device=self.device, requires_grad=True)
-        image, probed, centres = self._draw(rows, torch.cat([rows[:, COLOUR], probe], dim=1), view, size)
-        value = objective(image[0])
-        if not len(rows):
-            return torch.zeros_like(rows), np.zeros(6), rows.new_zeros(0), rows.new_zeros(0), value
-        d_rows, d_view, d_centres, weight = torch.autograd.grad(value + probed.sum(), (rows, view, centres, probe))
+        self, pose: np.ndarray, size: int, loss: Loss
+    ) -> tuple[torch.Tensor, np.ndarray, torch.Tensor, torch.Tensor]:
+        """Gradients of the rows and the pose, screen gradients, and blend weights."""
+        self.wait()
+        if not len(self._rows):
+            loss(Rendering(self.render(pose[None], size).channels[0]))
+            return self._rows.clone(), np.zeros(6), self._rows.new_zeros(0), self._rows.new_zeros(0)
+        (rows, probe), view = self._leaves(1), self._tensor(pose[None]).requires_grad_()
+        channels, centres = self._draw(rows, view, size, depth=True, probe=probe)
+        slopes = self._tensor(loss(Rendering(channels.detach()[0, ..., :5].contiguous().cpu().numpy())))
+        upstream = torch.nn.functional.pad(slopes[None], (0, 1), value=1)
+        d_rows, d_view, d_centres, weight = torch.autograd.grad(channels, (rows, view, centres, probe), upstream)
         moved = d_view[0, :3].double().cpu().numpy() @ pose.T
         pose_gradient = np.concatenate([moved[:, 3], np.einsum("kij,ij->k", skew(np.eye(3)), moved[:, :3])])
-        return d_rows, pose_gradient, d_centres[0].norm(dim=1), weight[:, 0], value.detach()
+        return d_rows, pose_gradient, d_centres[0].norm(dim=1), weight[0, :, 0]
+
+    def _leaves(self, views: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """The rows, and a probe: a channel of zeros that changes no other gradient. Its own is the blend weight."""
+        return self._rows.detach().requires_grad_(), self._rows.new_zeros((views, len(self._rows), 1)).requires_grad_()
 
     def _draw(
         self,
         rows: torch.Tensor,  # [N, 16]
-        features: torch.Tensor,  # [N, 3 + extra]
         poses: torch.Tensor,  # [K, 4, 4]
         size: int,
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The five channels [K, S, S, 5], the extra ones, and the projected centres [K, N, 2]."""
-        if not len(rows):
-            blank = torch.zeros((len(poses), size, size, 5), device=self.device)
-            return blank, blank[..., :0], blank.new_zeros((len(poses), 0, 2))
+        depth: bool,
+        probe: torch.Tensor | None = None,  # [K, N, 1]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Colour, then depth and opacity if asked for, then the probe, [K, S, S, ·]; and the centres [K, N, 2]."""
+        means, log_scales, quats, logit_opacities, colours, _ = rows.split([3, 3, 4, 1, 3, 2], dim=1)
         half = size / 2
         intrinsics = self._tensor(np.array([[half, 0, half], [0, half, half], [0, 0, 1]]))
         image, opacity, details = gsplat.rasterization(
-            means=rows[:, MEAN],
-            quats=rows[:, QUAT_WXYZ],
-            scales=rows[:, LOG_SCALE].exp(),
-            opacities=rows[:, LOGIT_OPACITY].sigmoid(),
-            colors=features,
+            means=means,
+            quats=quats,
+            scales=log_scales.exp(),
+            opacities=logit_opacities[:, 0].sigmoid(),
+            colors=colours if probe is None else torch.cat([colours.expand(len(poses), -1, -1), probe], dim=2),
             viewmats=poses,
             Ks=intrinsics.expand(len(poses), 3, 3),
             width=size,
             height=size,
-            packed=False,
-            render_mode="RGB+D",
+            packed=False,  # the packed mode waits for the device a second time
+            render_mode="RGB+D" if depth else "RGB",
         )
-        return torch.cat([image[..., :3], image[..., -1:], opacity], dim=-1), image[..., 3:-1], details["means2d"]
+        if depth:
+            image = torch.cat([image[..., :3], image[..., -1:], opacity, image[..., 3:-1]], dim=-1)
+        return image, details["means2d"]
+
+    def _weights(self, target: Target) -> torch.Tensor:
+        weights = self._resident(target.weights)
+        return weights if target.valid is None else weights * self._resident(target.valid)
+
+    def _resident(self, image: np.ndarray) -> torch.Tensor:
+        """The device's copy of an array, or of a slice of one. It is made once, and freed with the array."""
+        key = image.ctypes.data, image.shape, image.strides, image.dtype
+        if key not in self._images:
+            self._images[key] = self._send(image)
+            weakref.finalize(image.base if isinstance(image.base, np.ndarray) else image, self._images.pop, key)
+        return self._images[key]
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+        return self._send(np.asarray(array, np.float32))
+
+    def _send(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device, non_blocking=True, copy=True)
+
+    def _synchronise(self) -> None:
+        torch.get_device_module(self.device).synchronize()

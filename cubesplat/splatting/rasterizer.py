@@ -1,6 +1,6 @@
 """The rasterizer's interface. Both back ends follow gsplat 1.5.3's rules, on square 90° views over black."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -87,6 +87,15 @@ class MapState(NamedTuple):
         return MapState(*(np.concatenate(pair) for pair in zip(self, MapState.fresh(gaussians), strict=True)))
 
 
+class Target(NamedTuple):
+    """An image to fit. A device keeps its copy of each array while that lives, so replace them, never edit them."""
+
+    pose: np.ndarray  # [4, 4]
+    image: np.ndarray  # uint8 [S, S, 3]
+    weights: np.ndarray  # uint8 [S, S], with 255 for 1
+    valid: np.ndarray | None = None  # bool [S, S]; None for all
+
+
 # Takes a rendering, and returns the loss's gradient for each of its channels, [S, S, 5].
 Loss = Callable[[Rendering], np.ndarray]
 
@@ -102,6 +111,18 @@ class Rasterizer(Protocol):
     def download(self) -> MapState:
         """The current map. Changes to it count once it is uploaded again."""
 
+    def add(self, state: MapState) -> None:
+        """Append to the map."""
+
+    def take(self, tags: Sequence[int]) -> MapState:
+        """Remove the Gaussians with these tags, and return them."""
+
+    def move(self, tag: int, new_from_old: np.ndarray) -> None:
+        """Move the Gaussians with this tag by a similarity."""
+
+    def painted(self) -> np.ndarray:
+        """The Gaussians' peak weights, summed by tag."""
+
     def render(self, poses: np.ndarray, size: int) -> Rendering:
         """Draw the views [K, 4, 4]."""
 
@@ -114,9 +135,12 @@ class Rasterizer(Protocol):
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         """`gradients(...).pose`, for less."""
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
-        """One Adam step of the visible Gaussians on Σ weight · √((colour − target)² + ε²).
+    def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
+        """One iteration of Adam on Σ weight · √((colour − image)² + ε²), for the Gaussians that the targets show.
 
-        `target` [S, S, 3] and `weights` [S, S] are uint8, with 255 for 1.
-        Returns the loss before the step, as a mean over pixels and channels.
+        The targets are of one size. The CPU takes a step for each in turn, and CUDA one step for their sum.
+        It may return before the work is done: every other method waits for that.
         """
+
+    def wait(self) -> None:
+        """Return once every iteration is done."""

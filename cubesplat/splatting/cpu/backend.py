@@ -1,5 +1,7 @@
 """The CPU rasterizer: the order of the kernels, and the buffers between them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cubesplat.geometry import invert
@@ -8,17 +10,19 @@ from cubesplat.splatting.cpu import tiles
 from cubesplat.splatting.cpu.adam import adam
 from cubesplat.splatting.cpu.blending import BLOCKS, TILE, blend, blend_and_compare, blend_backward
 from cubesplat.splatting.cpu.projection import CHUNK, project, project_backward
-from cubesplat.splatting.gaussians import MEAN, ROW, Gaussians
+from cubesplat.splatting.gaussians import MEAN, ROW, TAG, Gaussians
 from cubesplat.splatting.rasterizer import (
     ADAM_BETAS,
     ADAM_CORRECTIONS,
     ADAM_EPSILON,
     MIN_WEIGHT,
+    PEAK_WEIGHT,
     Gradients,
     Loss,
     MapState,
     Rates,
     Rendering,
+    Target,
     VisibleGradients,
 )
 
@@ -51,6 +55,22 @@ class CpuRasterizer:
     def download(self) -> MapState:
         return self._state
 
+    def add(self, state: MapState) -> None:
+        self.upload(MapState(*map(np.concatenate, zip(self._state, state, strict=True))))
+
+    def take(self, tags: Sequence[int]) -> MapState:
+        state, leaving = self._state, np.isin(self._state.rows[:, TAG], tags)
+        self.upload(state.select(~leaving))
+        return state.select(leaving)
+
+    def move(self, tag: int, new_from_old: np.ndarray) -> None:
+        rows = self._state.rows
+        tagged = np.flatnonzero(rows[:, TAG] == tag)
+        rows[tagged] = Gaussians(rows[tagged]).moved(new_from_old).rows
+
+    def painted(self) -> np.ndarray:
+        return np.bincount(self._state.rows[:, TAG].astype(np.int64), self._state.usage[:, PEAK_WEIGHT])
+
     def render(self, poses: np.ndarray, size: int) -> Rendering:
         images = np.empty((len(poses), size, size, 5), np.float32)
         for pose, image in zip(poses, images, strict=True):
@@ -76,6 +96,13 @@ class CpuRasterizer:
         gradient = np.ascontiguousarray(loss(Rendering(image)), np.float32).reshape(image.shape)
         share(blend_backward, self._entries, self._starts, image, gradient)
         return self._project_backward()
+
+    def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
+        for pose, image, weights, valid in targets:
+            self.step(pose, image, rates, epsilon, weights if valid is None else weights * valid)
+
+    def wait(self) -> None:
+        pass
 
     def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
         size = len(target)
