@@ -16,9 +16,9 @@ class Schedule(Settings):
     keyframe_iterations: int = Field(default=10, ge=1)  # a keyframe from then on
     background_iterations: int = Field(default=10, ge=0)  # a frame: what the original's second process does meanwhile
     closing_iterations: int = Field(default=50, ge=0)  # after the last frame, with no densifying or pruning
-    keyframe_interval: int = Field(default=5, ge=1)  # frames, at least, while the window has room
-    pixels_per_seed: int = Field(default=16, ge=2)  # half as many in the first keyframe
-    densify_gradient: float = Field(default=2e-4, gt=0)
+    keyframe_interval: int = Field(default=2, ge=1)  # frames, before a change of view alone makes a keyframe
+    pixels_per_seed: int = Field(default=16, ge=2)  # half as many pixels in the first keyframe
+    densify_gradient: float = Field(default=2e-4, gt=0)  # for an image 480 pixels high
 
 
 class MonoGsConfig(Schedule):

@@ -9,7 +9,7 @@ from baselines.splats.optimiser import RATES, Optimiser, View
 from cubesplat.cameras.rig import Rig
 from cubesplat.slam import adam_tracker
 from cubesplat.slam.adam_tracker import PoseAdam
-from cubesplat.splatting.rasterizer import Rates, Rendering, VisibleGradients
+from cubesplat.splatting.rasterizer import Rates, Rendering
 
 EXTENT = 6.0  # of the scene, in map units; 3DGS's rates and sizes are multiples of it
 MEAN_RATE, SCALE_RATE, DECAY_STEPS = 0.0016 * EXTENT, 0.001 * EXTENT, 30_000
@@ -81,7 +81,8 @@ class Mapper:
 
     def fit(self, iterations: int) -> None:
         for _ in range(iterations):
-            self._control_density(self._step())
+            self._control_density()  # first, so that the tracker never gets a map that has just been torn
+            self._step()
         if iterations and len(self.window) == windows.SIZE:
             self._prune_unconfirmed()
 
@@ -90,7 +91,7 @@ class Mapper:
         for _ in range(self._config.closing_iterations if self.window else 0):
             self._step()
 
-    def _step(self) -> list[VisibleGradients]:
+    def _step(self) -> None:
         older = [keyframe for keyframe in self.keyframes if keyframe not in self.window]
         older = [older[i] for i in self._rng.permutation(len(older))[:OLDER_VIEWS]]
         views, faces = self._views(self.window + older), len(self._rig)
@@ -99,23 +100,22 @@ class Mapper:
             gradient = np.concatenate([gradients[age * faces].pose, sum(loss.by_exposure for loss in keyframe.losses)])
             keyframe.camera_from_world, _ = adam.step(gradient, keyframe.camera_from_world, keyframe.exposure)
         self._steps += 1
-        return gradients
 
-    def _control_density(self, gradients: list[VisibleGradients]) -> None:
+    def _control_density(self) -> None:
         if self._steps % DENSIFY_EVERY == DENSIFY_AT:
             self.optimiser.densify(self._min_gradient, SPLIT_ABOVE, MIN_OPACITY, MAX_SCALE)
         elif self._steps % RESET_EVERY == 0:
-            hidden = np.ones(len(self.optimiser.gaussians), bool)
-            for gradient in gradients:
-                hidden[gradient.indices[gradient.rows[:, -1] > 0]] = False
-            self.optimiser.reset_opacity(RESET_OPACITY, hidden)
+            self.optimiser.reset_opacity(RESET_OPACITY, self._sightings() == 0)
+
+    def _sightings(self) -> np.ndarray:
+        """How many keyframes of the window show each Gaussian, on any face."""
+        seen = self.seen_from([view.camera_from_world for view in self._views(self.window)])
+        return np.sum([faces.any(axis=0) for faces in np.split(seen, len(self.window))], axis=0)
 
     def _prune_unconfirmed(self) -> None:
         """A new Gaussian at a wrong depth shows in few keyframes. When the window first fills, all count as new."""
-        seen = self.seen_from([view.camera_from_world for view in self._views(self.window)])
-        sightings = seen.reshape(len(self.window), len(self._rig), -1).any(axis=1).sum(axis=0)
         new = self.optimiser.owners >= (self.window[NEW_KEYFRAMES - 1].index if self._has_filled else 0)
-        self.optimiser.keep(~new | (sightings >= MIN_SIGHTINGS))
+        self.optimiser.keep(~new | (self._sightings() >= MIN_SIGHTINGS))
         self._has_filled = True
 
     def _views(self, keyframes: list[Keyframe]) -> list[View]:

@@ -33,7 +33,9 @@ def edge_pixels(image: np.ndarray, valid: np.ndarray) -> np.ndarray:
 
 
 class MonoGs:
-    rate_decay = 0.001
+    """S3PO-GS overrides where tracking starts and where seeds go."""
+
+    rate_decay = 0.001  # of the means' rate, over 30,000 steps
 
     def __init__(self, camera: Camera, config: Schedule, device: str = "cpu") -> None:
         self.faces: tuple[str, ...] = RING[: config.mapping_faces if isinstance(config, MonoGsConfig) else 1]
@@ -115,7 +117,10 @@ class MonoGs:
             sparsity = self._config.pixels_per_seed / (1 if rendering else 2)
             for face in zip(self._rig.face_poses(frame.camera_from_world), colours, depths, strict=True):
                 self._mapper.optimiser.add(seeding.seeds(self._rig, *face, sparsity, self._rng), frame.index)
-            self._mapper.fit_newest() if rendering else self._mapper.fit_first()
+            if rendering is None:
+                self._mapper.fit_first()
+            else:
+                self._mapper.fit_newest()
 
     def _starting_pose(self, frame: Keyframe) -> np.ndarray:
         return self._history.pose(self._last_tracked)

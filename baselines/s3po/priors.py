@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from baselines.monogs.seeding import FIRST_DEPTH
+from cubesplat.cameras.faces import inner
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.stereo import Stereo, choose_sources
 from cubesplat.geometry import invert
@@ -15,8 +16,7 @@ from cubesplat.slam.frame import Frame
 from cubesplat.slam.startup import DISTANCE
 
 FARTHEST = 5  # times the median depth; the sky is seeded there
-DENSE = True
-FIRST = 0.5
+FIRST_DISTANCE = DISTANCE / 2  # start-up's unit comes from corners, and blank ground often lies nearer
 
 
 class Prior(NamedTuple):
@@ -58,7 +58,7 @@ class StereoPrior:
         if not others or (rendered is not None and np.isnan(rendered).all()):
             return None
         size, cosines = self._rig.size, self._rig.face_rays[..., 2]
-        distance = DISTANCE * FIRST if rendered is None else float(np.nanpercentile(rendered / cosines, 25))
+        distance = FIRST_DISTANCE if rendered is None else float(np.nanpercentile(rendered / cosines, 25))
         depth = self._stereo(keyframe, others, distance)
         inverse_z = cv2.resize(depth.inverse_range[0], (size, size), interpolation=cv2.INTER_NEAREST) / cosines
 
@@ -68,9 +68,9 @@ class StereoPrior:
             motion = source.camera_from_world @ invert(keyframe.camera_from_world)
             moved = points @ motion[:3, :3].T + inverse_z[..., None] * motion[:3, 3]
             views.append(np.abs(moved[..., :2]).max(axis=-1) < moved[..., 2])
-        tested = np.mean(views, axis=0) > 0.5
+        tested = (np.mean(views, axis=0) > 0.5) & inner(keyframe.valid, 0, 0)
         nearest = distance_transform_edt(~tested, return_distances=False, return_indices=True)
-        prior = _prior(inverse_z[tuple(nearest)], tested & (DENSE | depth.measured_at(0, size)))
+        prior = _prior(inverse_z[tuple(nearest)], tested)
         return prior._replace(z=prior.z * _unit(prior)) if prior and rendered is None else prior
 
 

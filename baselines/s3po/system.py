@@ -106,6 +106,8 @@ class S3po(MonoGs):
         with self.stopwatch("tracking"):
             self._corners = CornerTracks(self._rig, frame)
         super()._add_keyframe(frame, rendering)
+        if rendering is None:  # start-up's poses are not in the map's unit
+            self._sources = deque([frame], MAX_SOURCES)
 
     def _seed_depths(self, frame: Keyframe, rendering: Rendering | None) -> np.ndarray:
         """With a prior, this also gives the keyframe its depth loss."""
@@ -121,7 +123,6 @@ class S3po(MonoGs):
         """Recent frames that look the same way, at their latest poses. The first keyframe's are start-up's."""
         sources = [frame for frame in self._sources if frame is not keyframe]
         if first:
-            self._sources = deque([keyframe], MAX_SOURCES)
             return sources
         sources = [replace(frame, camera_from_world=self._history.pose(frame.index)) for frame in sources]
         return [frame for frame in sources if _overlap(frame.camera_from_world, keyframe.camera_from_world)]
