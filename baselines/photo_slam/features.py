@@ -112,7 +112,7 @@ def _angles(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
         for y in range(-PATCH, PATCH + 1):
             row, half = image[corners[i, 1] + y], int(np.sqrt(PATCH * (PATCH + 1) - y * y))
             for x in range(-half, half + 1):
-                level = np.int64(row[np.uint64(corners[i, 0] + x)])
+                level = row[np.uint64(corners[i, 0] + x)]
                 right += x * level
                 down += y * level
         angles[i] = np.degrees(np.arctan2(down, right)) % 360

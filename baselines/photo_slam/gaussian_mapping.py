@@ -22,7 +22,7 @@ MEAN_RATE, SPLIT_ABOVE = 0.00032, 0.01  # of the extent
 DENSIFY_EVERY, DENSIFY_GRADIENT = 100, 1e-3
 SHRINKS, LEVEL_USES = (4, 2, 1), 8
 NEW_USES, LOOP_USES = 8, 2
-BORROW_WITHIN = 1.0  # pixels
+BORROW_WITHIN = 10.0  # pixels of the enlarged crop
 TAIL = 80  # steps, after the last frame and after the last densification
 
 

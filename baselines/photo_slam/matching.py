@@ -106,7 +106,7 @@ def _nearest(
     for i in range(len(queries)):
         (a, b, c), (d, e, f) = forms[i, 0], forms[i, 1]
         for level in range(max(levels[i, 0], 0), min(levels[i, 1] + 1, len(starts) - 1)):
-            chosen, first, second = 0, 999, 999
+            chosen, first, second = np.int64(0), 999, 999
             for j in range(np.uint64(starts[level]), np.uint64(starts[level + 1])):
                 if (a * x[j] + b * y[j] + c) ** 2 + (d * x[j] + e * y[j] + f) ** 2 < 1:
                     distance = _distance(queries, i, descriptors, j)

@@ -12,7 +12,7 @@ from baselines.photo_slam.matching import TIGHT, Matches, match, turning_togethe
 from baselines.photo_slam.sparse_map import Frame, SparseMap
 from cubesplat.geometry import normalise, rigid
 from cubesplat.slam.bundle import Points, Sightings, adjust
-from cubesplat.slam.two_view import relative_pose, triangulate
+from cubesplat.slam.two_view import fit_rotation, relative_pose, triangulate
 
 LEAST_MATCHES, LEAST_POINTS = 100, 50
 PARALLAX = np.radians(1.5)  # which LEAST_POINTS of the points must have
@@ -68,32 +68,35 @@ class Startup:
             return None
         unit = sparse.depth(first)
         second.camera_from_world[:3, 3] /= unit
-        sparse.points["position"] /= unit
+        sparse.points["position"][first.seen] = sparse.positions(first.seen) / unit
         sparse.refresh(first.seen)
         sparse.ties = {keyframe.index: (keyframe, np.eye(4)) for keyframe in sparse.keyframes}
         return sparse
 
     def _motion(self, first: Frame, second: Frame, matches: Matches) -> np.ndarray | None:
-        """second_from_first, from the essential matrix or a homography, unless a rival explains the matches as well."""
+        """The second_from_first that explains the matches best, unless a rival that leads another way comes close."""
         ours, theirs = first.features.bearings[matches.queries], second.features.bearings[matches.keypoints]
         tolerance = 2 * float(np.median(first.features.sigmas)) / first.features.focal
-        guesses = [relative_pose(ours, theirs, tolerance, self._rng)[0]]
+        rotation, parallax = fit_rotation(ours, theirs)
+        if np.median(parallax) < tolerance / 4:  # the camera stands still, which is not worth the search
+            return None
+        # In a narrow view, linear solutions often lead to a false minimum, so each axis is tried as well.
+        guesses = [rigid(rotation, shift) for shift in np.vstack([np.eye(3), -np.eye(3)])]
+        solved = [relative_pose(ours, theirs, tolerance, self._rng)[0]]
         homography, _ = cv2.findHomography(ours, theirs, cv2.RANSAC, tolerance)
         if homography is not None:
             _, rotations, shifts, _ = cv2.decomposeHomographyMat(homography, np.eye(3))
-            guesses += [rigid(rotation, shift[:, 0]) for rotation, shift in zip(rotations, shifts, strict=True)]
+            solved += [rigid(turn, shift[:, 0]) for turn, shift in zip(rotations, shifts, strict=True)]
+        guesses += [motion for motion in solved if np.median(triangulate(motion, ours, theirs)) > 0]
         gauges = second.features.gauges(matches.keypoints) / np.sqrt(2)  # both keypoints are noisy
-        ahead = [guess for guess in guesses if np.median(triangulate(guess, ours, theirs)) > 0]
-        ranked = sorted((_refined(guess, ours, theirs, gauges) for guess in ahead), key=lambda fit: fit[0])
-        if not ranked:
-            return None
+        ranked = sorted((_refined(guess, ours, theirs, gauges) for guess in guesses), key=lambda fit: fit[0])
         least, best = ranked[0]
         rivals = [cost for cost, motion in ranked if motion[:3, 3] @ best[:3, 3] < np.cos(SAME_WAY)]
         return best if min(rivals, default=np.inf) > CLEARLY * least else None
 
 
 def _refined(motion: np.ndarray, ours: np.ndarray, theirs: np.ndarray, gauges: np.ndarray) -> tuple[float, np.ndarray]:
-    """A guess's cost after adjustment, and what it became. Linear solutions are far off when the camera moves ahead."""
+    """A guess's cost after adjustment, with no point behind the camera, and the motion that it became."""
     motion, hosts = rigid(motion[:3, :3], normalise(motion[:3, 3])), np.zeros(len(ours), int)
     points = Points(hosts, ours, triangulate(motion, ours, theirs))
     sightings = Sightings(np.arange(len(ours)), hosts + 1, gauges)
