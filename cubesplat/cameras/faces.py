@@ -19,6 +19,10 @@ def grey(faces: np.ndarray) -> np.ndarray:
 
 def shrink(faces: np.ndarray, size: int) -> np.ndarray:
     """Average down to `size`, unless the faces are that small already."""
+    while faces.shape[1] % (2 * size) == 0:  # OpenCV halves several times as fast as it does anything else
+        stacked, half = faces.reshape(-1, *faces.shape[2:]), faces.shape[1] // 2
+        halved = cv2.resize(stacked, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        faces = halved.reshape(len(faces), half, half, *faces.shape[3:])
     if size >= faces.shape[1]:
         return faces
     return np.stack([cv2.resize(face, (size, size), interpolation=cv2.INTER_AREA) for face in faces])

@@ -14,8 +14,9 @@ def relocalise(places: Places, keyframes: list[Frame], depth: Depth, frame: Fram
         motion = located.camera_from_keyframe
     else:
         keyframe = keyframes[-1]
-        if (motion := Chain(keyframe.faces, keyframe.valid, depth).add(frame.faces, frame.valid)) is None:
+        if (step := Chain(keyframe.faces, keyframe.valid, depth).add(frame.faces, frame.valid)) is None:
             return None
+        motion = step
     frame.camera_from_world = motion @ keyframe.camera_from_world
     return keyframe
 

@@ -7,6 +7,7 @@ from cubesplat.depth.prior import Depth, Landmarks
 from cubesplat.geometry import baseline
 from cubesplat.places.memory import Places
 from cubesplat.plus.atlas import Atlas
+from cubesplat.plus.coarse_tracker import CoarseTracker
 from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.loops import close_loop
 from cubesplat.plus.occluders import Occluders
@@ -31,6 +32,8 @@ class PlusSlam(Slam):
         self._config = config
         self._atlas, self._occluders = Atlas(self._splats, self._rig.size), Occluders(self._rig.size, self._valid)
         self._places = Places(config.seed)
+        if config.refine_frames:
+            self._tracker = CoarseTracker(config, self._tracking_rig)
         self._latest_depth: Depth | None = None
         self._usual_patches, self._doubtful = 0.0, False
 
@@ -146,7 +149,7 @@ class PlusSlam(Slam):
     def _close(self) -> None:
         if self._config.global_pass:
             with self.stopwatch("refinement"):
-                self._refiner.adjust_all(6)
+                self._refiner.adjust_all(4)
         with self.stopwatch("mapping"):
             count = self._config.local_keyframes
             for start in range(0, len(self.keyframes), count):

@@ -12,7 +12,7 @@ import numpy as np
 from cubesplat.cameras.faces import grey, inner
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth, Landmarks
-from cubesplat.geometry import baseline
+from cubesplat.geometry import baseline, invert, log
 from cubesplat.kernels.lookup import pack
 from cubesplat.kernels.threads import each
 from cubesplat.slam.bundle import Bundle, adjust_bundles
@@ -20,6 +20,7 @@ from cubesplat.slam.frame import Frame
 from cubesplat.slam.hosts import Host, found
 
 RECENT, OLDER = 4, 6  # a keyframe's partners
+SETTLED = 0.3  # pixels; after a larger move the patches are sought again
 MIN_SIGHTINGS = 50  # with fewer, the tracked pose is the safer one
 
 
@@ -41,7 +42,7 @@ class Refiner:
                 host.remember(keyframe, gauges)
             if sum(found(gauges).sum() for gauges in sightings) < MIN_SIGHTINGS:
                 break
-            self.adjust(partners + window, free, iterations=4)
+            self.adjust(partners + window, free, iterations=2 * searches)
         return Landmarks(*map(np.concatenate, zip(*(host.landmarks(keyframe) for host in partners), strict=True)))
 
     def add(self, keyframe: Frame, depth: Depth, distance: float) -> None:
@@ -69,7 +70,9 @@ class Refiner:
                 Bundle(number, host.bearings, host.inverse_ranges, np.zeros(1, int), gauges[None])
                 for number, (host, gauges) in enumerate(zip(hosts, sightings, strict=True), 1)
             ]
-            poses[0] = adjust_bundles(poses, np.zeros(1, int), bundles, 3, move_points=False)[0]
+            start, poses[0] = poses[0].copy(), adjust_bundles(poses, np.zeros(1, int), bundles, 3, move_points=False)[0]
+            if np.linalg.norm(log(poses[0] @ invert(start))) * self._rig.size / 2 < SETTLED:
+                break
         frame.camera_from_world = poses[0]
         return count
 

@@ -101,7 +101,7 @@ class Slam:
         if start is None:
             return
         for earlier, later in zip(start.frames, start.frames[1:], strict=False):
-            match_exposure(later, earlier)
+            match_exposure(later, earlier, DISTANCE)
         frames = {frame.index: frame for frame in start.frames}
         for index, pose in start.poses.items():
             frame = frames.get(index)
@@ -128,7 +128,7 @@ class Slam:
     def _add_keyframe(self, frame: Frame) -> None:
         self._history.add_keyframe(frame)
         with self.stopwatch("refinement"):
-            match_exposure(frame, self.keyframes[-1])
+            match_exposure(frame, self.keyframes[-1], self._distance)
             landmarks = self._refine(frame)
         self._map(frame, self.keyframes, landmarks)
 
