@@ -9,8 +9,9 @@ from cubesplat.slam.adam_tracker import AdamTracker
 from cubesplat.slam.config import Config
 from cubesplat.slam.gauss_newton import Estimate, GaussNewtonTracker, gauss_newton_step, observe, prepare
 from cubesplat.slam.mapping import Mapper
-from cubesplat.slam.seeding import seed, view_of
+from cubesplat.slam.seeding import seeds, view_of
 from cubesplat.splatting.devices import create_rasterizer
+from cubesplat.splatting.rasterizer import MapState
 from tests import room, twin
 
 RIG = Rig.of(RING, 128)
@@ -30,7 +31,8 @@ def splats(frames):
     for index in (0, 2, 4, 7):
         keyframes.append(frames[index])
         inverse_range = 1 / room.ranges(RIG.rays(), POSES[index])
-        seed(RIG, splats, frames[index], Depth(inverse_range, inverse_range > 0), view_of(RIG, splats, frames[index]))
+        frame, depth = frames[index], Depth(inverse_range, inverse_range > 0)
+        splats.add(MapState.fresh(seeds(RIG, frame, depth, view_of(RIG, splats, frame))))
         mapper.fit_newest(keyframes)
     mapper.close(keyframes)
     return splats

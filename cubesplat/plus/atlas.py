@@ -3,30 +3,13 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cubesplat.slam.frame import Frame
-from cubesplat.slam.similarity import scale_of
-from cubesplat.splatting.gaussians import LOG_SCALE, MEAN, QUAT_WXYZ, Gaussians
-from cubesplat.splatting.rasterizer import PEAK_WEIGHT, MapState, Rasterizer
+from cubesplat.splatting.gaussians import TAG, Gaussians
+from cubesplat.splatting.rasterizer import MapState, Rasterizer
 
-OWNER = 14  # a spare column of a Gaussian's row: its keyframe's index plus one
 MIN_MOVE = 0.1  # pixels; a smaller correction waits until it has grown
 MIN_SHOWN = 0.002  # of a face; a keyframe whose Gaussians paint less is out of sight
-
-
-def transformed(rows: np.ndarray, new_from_old: np.ndarray) -> np.ndarray:
-    """Gaussians' rows under a similarity."""
-    scale, rows = scale_of(new_from_old), rows.copy()
-    x, y, z, w = Rotation.from_matrix(new_from_old[:3, :3] / scale).as_quat()
-    rows[:, MEAN] = rows[:, MEAN] @ new_from_old[:3, :3].T + new_from_old[:3, 3]
-    rows[:, QUAT_WXYZ] = rows[:, QUAT_WXYZ] @ np.array([[w, x, y, z], [-x, w, z, -y], [-y, -z, w, x], [-z, y, -x, w]])
-    rows[:, LOG_SCALE] += np.log(scale)
-    return rows
-
-
-def _owners(state: MapState) -> np.ndarray:
-    return state.rows[:, OWNER].astype(np.int64) - 1
 
 
 class Atlas:
@@ -35,45 +18,35 @@ class Atlas:
         self._placed: dict[int, tuple[Frame, np.ndarray]] = {}  # by owner: where it was when its Gaussians last moved
         self._resting: dict[int, MapState] = {}
         self._shown: dict[int, set[int]] = {}  # by keyframe: the owners that could be seen from about there
+        self._newest: int | None = None  # a keyframe that `_shown` still lacks
 
-    def claim(self, keyframe: Frame) -> None:
-        """Give the Gaussians just seeded to their keyframe."""
-        state = self._splats.download()
-        state.rows[state.rows[:, OWNER] == 0, OWNER] = keyframe.index + 1
-        self._splats.upload(state)
+    def add(self, keyframe: Frame, seeds: Gaussians) -> None:
+        """Put a keyframe's seeds in the map, tagged with its index. Map it before the next `focus`."""
+        state = MapState.fresh(seeds)
+        state.rows[:, TAG] = self._newest = keyframe.index
+        self._splats.add(state)
         self._placed[keyframe.index] = keyframe, keyframe.local_from_world
-
-    def note_shown(self, keyframe: Frame) -> None:
-        """Call after mapping a keyframe."""
-        state = self._splats.download()
-        painted = np.bincount(_owners(state), state.usage[:, PEAK_WEIGHT])
-        self._shown[keyframe.index] = {keyframe.index, *np.flatnonzero(painted > MIN_SHOWN * self._size**2).tolist()}
 
     def focus(self, keyframes: Iterable[Frame], distance: float) -> None:
         """Hold on the device just the Gaussians that these keyframes show, where their owners now are."""
+        if self._newest is not None:  # read only now, so that nothing waits for its mapping sooner than it must
+            shown = np.flatnonzero(self._splats.painted() > MIN_SHOWN * self._size**2)
+            self._shown[self._newest], self._newest = {self._newest, *shown.tolist()}, None
         wanted = set().union(*(self._shown.get(keyframe.index, ()) for keyframe in keyframes))
-        leaving, arriving = self._placed.keys() - self._resting.keys() - wanted, wanted & self._resting.keys()
-        moves = {owner: move for owner in sorted(wanted) if (move := self._move(owner, distance)) is not None}
-        if not (leaving or arriving or moves):
-            return
-        state = self._splats.download()
-        if leaving or arriving:
-            owners = _owners(state)
-            self._resting |= {owner: state.select(owners == owner) for owner in sorted(leaving)}
-            parts = [state.select(~np.isin(owners, list(leaving))), *map(self._resting.pop, sorted(arriving))]
-            state = MapState(*map(np.concatenate, zip(*parts, strict=True)))
-        owners = _owners(state)
-        for owner, move in moves.items():
-            mine, keyframe = np.flatnonzero(owners == owner), self._placed[owner][0]
-            state.rows[mine], self._placed[owner] = (
-                transformed(state.rows[mine], move),
-                (keyframe, keyframe.local_from_world),
-            )
-        self._splats.upload(state)
+        if leaving := sorted(self._placed.keys() - self._resting.keys() - wanted):
+            left = self._splats.take(leaving)
+            self._resting |= {owner: left.select(left.rows[:, TAG] == owner) for owner in leaving}
+        if arriving := [self._resting.pop(owner) for owner in sorted(wanted & self._resting.keys())]:
+            self._splats.add(MapState(*map(np.concatenate, zip(*arriving, strict=True))))
+        for owner in sorted(wanted):
+            if (move := self._move(owner, distance)) is not None:
+                self._splats.move(owner, move)
+                keyframe = self._placed[owner][0]
+                self._placed[owner] = keyframe, keyframe.local_from_world
 
     def gaussians(self) -> Gaussians:
         """The whole map."""
-        resting = [transformed(state.rows, self._correction(owner)) for owner, state in self._resting.items()]
+        resting = [state.gaussians.moved(self._correction(owner)).rows for owner, state in self._resting.items()]
         return Gaussians(np.concatenate([self._splats.download().rows, *resting]))
 
     def _correction(self, owner: int) -> np.ndarray:

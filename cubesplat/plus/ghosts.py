@@ -12,10 +12,9 @@ from cubesplat.depth.prior import Depth
 from cubesplat.kernels.jit import kernel
 from cubesplat.kernels.threads import share, tasks
 from cubesplat.kernels.vectors import dot, plus, rotate, translation
-from cubesplat.plus.atlas import OWNER
 from cubesplat.plus.passers import conflicts
 from cubesplat.slam.frame import Frame
-from cubesplat.splatting.gaussians import Gaussians
+from cubesplat.splatting.gaussians import TAG, Gaussians
 
 MIN_VOTES = 3
 IN_FRONT = 0.85  # of the range that a keyframe found
@@ -63,7 +62,7 @@ def vote(cube: Rig, gaussians: Gaussians, evidence: Mapping[Frame, Evidence]) ->
         faces, size = len(clear), clear.shape[1]
         clear[~valid_at(keyframe.valid, size)[:faces]] = np.nan
         poses, images = cube.face_poses(keyframe.camera_from_world)[:faces], shrink(keyframe.faces[:faces], size)
-        share(_vote, gaussians.rows, poses, images, clear, OWNER, keyframe.index + 1, votes)
+        share(_vote, gaussians.rows, poses, images, clear, TAG, keyframe.index, votes)
     return Votes(*votes.T)
 
 

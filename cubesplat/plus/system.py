@@ -14,7 +14,7 @@ from cubesplat.plus.occluders import Occluders
 from cubesplat.plus.recovery import relocalise, wide_start
 from cubesplat.slam.frame import Frame
 from cubesplat.slam.refinement import MIN_SIGHTINGS
-from cubesplat.slam.seeding import seed, view_of
+from cubesplat.slam.seeding import seeds, view_of
 from cubesplat.slam.startup import Start
 from cubesplat.slam.system import Slam
 from cubesplat.slam.tracking import Quality
@@ -112,11 +112,9 @@ class PlusSlam(Slam):
             self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
-            seed(self._rig, self._splats, frame, depth, rendering)
-            self._atlas.claim(frame)
+            self._atlas.add(frame, seeds(self._rig, frame, depth, rendering))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(local)
-            self._atlas.note_shown(frame)
         with self.stopwatch("places"):
             self._remember(frame, depth)
             self._thin()

@@ -7,7 +7,7 @@ from cubesplat.geometry import invert
 from cubesplat.slam.config import Config
 from cubesplat.slam.density import densify_and_prune, reset_opacity
 from cubesplat.slam.frame import Frame
-from cubesplat.splatting.rasterizer import Rasterizer, Rates
+from cubesplat.splatting.rasterizer import Rasterizer, Rates, Target
 
 RATES = Rates(mean=0.15, log_scale=0.05, quat=0.01, logit_opacity=0.15, colour=0.01)
 EPSILON = 0.02
@@ -34,17 +34,19 @@ class Mapper:
         spans = np.where(self._rng.random(shape) < 0.5, min(WINDOW, count), count)
         spans[[0, -1]] = 1  # first for the new seeds, and last for the tracker
         for ages in self._rng.integers(spans):
-            for face, age in enumerate(ages):
-                self._step(keyframes[-1 - age], face, 1.0)
+            self._iterate([(keyframes[-1 - age], face) for face, age in enumerate(ages)], 1.0)
 
     def close(self, keyframes: list[Frame]) -> None:
         """Passes over every keyframe with falling rates, which settle what the online steps left in motion."""
-        views, passes = len(keyframes) * len(self._rig), self._config.closing_iterations
-        order = [view for _ in range(passes) for view in self._rng.permutation(views)]
-        for done, view in enumerate(order):
-            self._step(keyframes[view // len(self._rig)], view % len(self._rig), FINAL_PACE ** (done / len(order)))
+        views = [(keyframe, face) for keyframe in keyframes for face in range(len(self._rig))]
+        order = [views[i] for _ in range(self._config.closing_iterations) for i in self._rng.permutation(len(views))]
+        for done in range(0, len(order), len(self._rig)):
+            self._iterate(order[done : done + len(self._rig)], FINAL_PACE ** (done / len(order)))
 
-    def _step(self, keyframe: Frame, face: int, pace: float) -> None:
+    def _iterate(self, views: list[tuple[Frame, int]], pace: float) -> None:
+        self._splats.fit([self._target(*view) for view in views], Rates(*(rate * pace for rate in RATES)), EPSILON)
+
+    def _target(self, keyframe: Frame, face: int) -> Target:
         pose = self._rig.face_from_camera[face] @ keyframe.camera_from_world
-        weights = self._weights if keyframe.valid is None else self._weights * keyframe.valid[face]
-        self._splats.step(pose, keyframe.faces[face], Rates(*(rate * pace for rate in RATES)), EPSILON, weights)
+        valid = None if keyframe.valid is None else keyframe.valid[face]
+        return Target(pose, keyframe.faces[face], self._weights, valid)

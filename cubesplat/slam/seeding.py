@@ -23,8 +23,8 @@ def view_of(rig: Rig, splats: Rasterizer, frame: Frame) -> Rendering:
     return splats.render(rig.face_poses(frame.camera_from_world), rig.size)
 
 
-def seed(rig: Rig, splats: Rasterizer, keyframe: Frame, depth: Depth, rendering: Rendering) -> None:
-    """Add Gaussians where the render is empty, or is wrong at a place whose range was measured."""
+def seeds(rig: Rig, keyframe: Frame, depth: Depth, rendering: Rendering) -> Gaussians:
+    """Gaussians for where the render is empty, or is wrong at a place whose range was measured."""
     poses = rig.face_poses(keyframe.camera_from_world)
 
     def rows(face: int) -> np.ndarray:
@@ -34,7 +34,7 @@ def seed(rig: Rig, splats: Rasterizer, keyframe: Frame, depth: Depth, rendering:
         wanted &= inner(keyframe.valid, face, 1)
         return _discs(rig, *_cells(image, wanted), depth.inverse_range[face], invert(poses[face])).rows
 
-    splats.upload(splats.download().extend(Gaussians(np.concatenate(each(rows, range(len(rig)))))))
+    return Gaussians(np.concatenate(each(rows, range(len(rig)))))
 
 
 def _shrink(image: np.ndarray, cell: int) -> np.ndarray:

@@ -17,11 +17,12 @@ from cubesplat.slam.keyframes import KeyframeRule
 from cubesplat.slam.mapping import Mapper
 from cubesplat.slam.parts import create_depth_prior, create_tracker
 from cubesplat.slam.refinement import Refiner
-from cubesplat.slam.seeding import seed, view_of
+from cubesplat.slam.seeding import seeds, view_of
 from cubesplat.slam.startup import DISTANCE, Start, Startup
 from cubesplat.slam.tracking import Quality
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import Gaussians
+from cubesplat.splatting.rasterizer import MapState
 from cubesplat.stopwatch import Stopwatch
 
 
@@ -66,6 +67,8 @@ class Slam:
             self._begin(start)
         if self.keyframes:
             self._close()
+        with self.stopwatch("mapping"):
+            self._splats.wait()
 
     def poses(self) -> dict[int, np.ndarray]:
         """world_from_rig by frame index. Until the map starts, these hold rotation alone."""
@@ -147,7 +150,7 @@ class Slam:
             self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
-            seed(self._rig, self._splats, frame, depth, view_of(self._rig, self._splats, frame))
+            self._splats.add(MapState.fresh(seeds(self._rig, frame, depth, view_of(self._rig, self._splats, frame))))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(self.keyframes)
 
