@@ -11,7 +11,7 @@ from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.rig import CUBE, Rig
 from cubesplat.geometry import exp, invert, rigid, transform_points
-from cubesplat.plus.atlas import Atlas, transformed
+from cubesplat.plus.atlas import Atlas
 from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.system import PlusSlam
 from cubesplat.slam.frame import Frame
@@ -119,7 +119,7 @@ def test_a_second_and_third_lap_take_no_more_memory():
 def test_a_moved_map_looks_the_same_from_the_moved_camera():
     gaussians, motion = twin.random_gaussians(300, 0, 0.2), exp(np.array([1, -2, 0.5, 0.4, 1.1, -0.7]))
     similarity = motion @ np.diag([1.5, 1.5, 1.5, 1])
-    moved = Gaussians(transformed(gaussians.rows, similarity))
+    moved = gaussians.moved(similarity)
     before, after = (
         create_rasterizer("cpu", splats).render(Rig.of(tuple(CUBE), 32).face_poses(pose), 32).colour
         for splats, pose in ((gaussians, np.eye(4)), (moved, invert(motion)))
@@ -131,14 +131,15 @@ def test_gaussians_follow_their_keyframe_at_rest_and_in_use():
     splats, keyframes = create_rasterizer(), [Frame(index, np.empty(0)) for index in range(2)]
     atlas, parts = Atlas(splats, 64), [twin.random_gaussians(50, seed, 0.2) for seed in range(2)]
     for keyframe, part in zip(keyframes, parts, strict=True):
-        splats.upload(splats.download().extend(part))
-        atlas.claim(keyframe)
-        splats.download().usage[:, PEAK_WEIGHT] = 0
-        atlas.note_shown(keyframe)
-    atlas.focus(keyframes[1:], 2.0)
+        atlas.add(keyframe, part)
+        atlas.focus([keyframe], 2.0)
     assert len(splats.download().rows) == 50
     keyframes[0].camera_from_world = motion = exp(np.array([0.1, 0, 0.2, 0, 0.3, 0]))
     expected = np.concatenate([parts[1].means, transform_points(invert(motion), parts[0].means)])
     np.testing.assert_allclose(atlas.gaussians().means, expected, atol=1e-5)
     atlas.focus(keyframes, 2.0)
     np.testing.assert_allclose(splats.download().gaussians.means, expected, atol=1e-5)
+    atlas.bequeath(0, 1)
+    keyframes[1].camera_from_world = motion
+    atlas.focus(keyframes[1:], 2.0)
+    np.testing.assert_allclose(atlas.gaussians().means, transform_points(invert(motion), expected), atol=1e-5)

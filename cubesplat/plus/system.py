@@ -142,6 +142,7 @@ class PlusSlam(Slam):
         self._refiner.remove(frame)
         if self._config.loops or self._config.recovery:
             self._places.remove(frame.index)
+        self._atlas.bequeath(frame.index, heir.index)
         frame.retire(heir)
 
     def _close(self) -> None:

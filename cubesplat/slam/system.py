@@ -51,7 +51,9 @@ class Slam:
         with self.stopwatch("resampling"):
             frame = self._frame(image, held_out, ranges)
         if not self.keyframes:
-            return self._begin(self._start_up(frame))
+            self._begin(self._start_up(frame))
+        if not self.keyframes or frame.index in self._history:
+            return None
         if not (quality := self._track(frame)):
             return None
         self._distance = quality.distance
