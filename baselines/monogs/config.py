@@ -4,7 +4,9 @@ from pydantic import Field, field_validator
 
 from cubesplat.settings import Settings
 
-QUICK = {f"{stage}_iterations": 1 for stage in ("tracking", "initial", "mapping", "background", "closing")}
+# Just enough tracking to get to a second keyframe.
+QUICK = {"initial_iterations": 30, "tracking_iterations": 30, "pixels_per_seed": 8, "keyframe_interval": 2}
+QUICK |= {"mapping_iterations": 1, "background_iterations": 0, "closing_iterations": 0}
 
 
 class Schedule(Settings):
