@@ -10,8 +10,7 @@ class PlusConfig(Config):
     tracking_faces: int = Field(default=6, ge=1, le=6)  # at most: only mapped faces track
     keyframe_parallax: float = Field(default=0.045, gt=0)  # with the floor in view, the scene is nearer
     refine_keyframes: int = Field(default=8, ge=0, le=32)
-    mapping_iterations: int = Field(default=6, ge=1)
-    closing_iterations: int = Field(default=2, ge=0)
+    mapping_iterations: int = Field(default=3, ge=1)
     polar_faces: bool = True
     refine_frames: bool = True  # every frame is placed on the keyframes' real images
     global_pass: bool = True
@@ -23,3 +22,7 @@ class PlusConfig(Config):
     @property
     def faces(self) -> tuple[str, ...]:
         return tuple(CUBE) if self.polar_faces else RING
+
+    @property
+    def poses_from_map(self) -> bool:
+        return not self.refine_frames

@@ -20,7 +20,7 @@ class Config(Settings):
     depth: Literal["stereo", "depth-anywhere", "ground-truth", "none"] = "stereo"
     depth_weights: Path | None = None  # the checkpoint of Depth Anywhere
     mapping_iterations: int = Field(default=8, ge=1)  # a keyframe; each takes one step on every face
-    closing_iterations: int = Field(default=3, ge=0)  # a keyframe, after the last frame
+    closing_iterations: int = Field(default=5, ge=0)  # a keyframe, after the last frame
     densify_every: int = Field(default=4, ge=1)  # keyframes
     reset_opacity_every: int = Field(default=10, ge=1)  # keyframes
 
@@ -28,6 +28,11 @@ class Config(Settings):
     def faces(self) -> tuple[str, ...]:
         """Those that are mapped."""
         return RING
+
+    @property
+    def poses_from_map(self) -> bool:
+        """Whether tracking against the map has the last word on the frames between keyframes."""
+        return True
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -8,7 +8,7 @@ from cubesplat.splatting.gaussians import LOG_SCALE, LOGIT_OPACITY, MEAN, Gaussi
 from cubesplat.splatting.rasterizer import PEAK_WEIGHT, SCREEN_GRADIENT, STEPS, VISITS, MapState
 
 MIN_VISITS = 3  # steps that must have shown a Gaussian before it is judged
-MIN_OPACITY, MIN_PEAK_WEIGHT = 0.1, 0.5
+MIN_OPACITY, MIN_PEAK_WEIGHT = 0.2, 0.5
 MAX_SCREEN_GRADIENT = 0.8  # the mean pull on a centre: summed loss a pixel
 MAX_WIDTH = 0.04  # σ in radians; a wider Gaussian spans surfaces at different ranges
 RESET_OPACITY = 0.5

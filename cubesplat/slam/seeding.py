@@ -9,29 +9,32 @@ from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import SKY_RANGE, Depth
 from cubesplat.geometry import invert, normalise, transform_points
 from cubesplat.kernels.threads import each
+from cubesplat.slam.drafts import Images, draft_size
 from cubesplat.slam.frame import Frame
 from cubesplat.splatting.gaussians import Gaussians
 from cubesplat.splatting.rasterizer import Rasterizer, Rendering
 
-EMPTY_BELOW, WRONG_ABOVE = 0.7, 0.05  # rendered opacity, and colour error
+EMPTY_BELOW, WRONG_ABOVE = 0.7, 0.035  # rendered opacity, and colour error
 # A cell's side in pixels, and the detail in grey levels that one Gaussian there may lose.
 TOLERANCES = {16: 3.5, 8: 3.5, 4: 3.5, 2: 14.0, 1: np.inf}
-WIDTH, THICKNESS, OPACITY = 0.6, 0.2, 0.8  # σ in cells, then across the surface in σ
+WIDTH, THICKNESS, OPACITY = 0.7, 0.2, 0.7  # σ in cells, then across the surface in σ
 
 
 def view_of(rig: Rig, splats: Rasterizer, frame: Frame) -> Rendering:
-    return splats.render(rig.face_poses(frame.camera_from_world), rig.size)
+    """The map from a frame's pose, at the size that seeds are made at."""
+    return splats.render(rig.face_poses(frame.camera_from_world), draft_size(rig.size))
 
 
 def seeds(rig: Rig, keyframe: Frame, depth: Depth, rendering: Rendering) -> Gaussians:
     """Gaussians for where the render is empty, or is wrong at a place whose range was measured."""
-    poses = rig.face_poses(keyframe.camera_from_world)
+    rig = rig.resized(rendering.channels.shape[1])
+    poses, images = rig.face_poses(keyframe.camera_from_world), Images.of(keyframe, rig.size)
 
     def rows(face: int) -> np.ndarray:
-        image, drawn = keyframe.faces[face], cv2.convertScaleAbs(rendering.channels[face], alpha=255)
+        image, drawn = images.faces[face], cv2.convertScaleAbs(rendering.channels[face], alpha=255)
         error = cv2.blur(cv2.cvtColor(cv2.absdiff(drawn[..., :3], image), cv2.COLOR_RGB2GRAY), (3, 3))
         wanted = (drawn[..., 4] < 255 * EMPTY_BELOW) | (error > 255 * WRONG_ABOVE) & depth.measured_at(face, rig.size)
-        wanted &= inner(keyframe.valid, face, 1)
+        wanted &= inner(images.valid, face, 1)
         return _discs(rig, *_cells(image, wanted), depth.inverse_range[face], invert(poses[face])).rows
 
     return Gaussians(np.concatenate(each(rows, range(len(rig)))))
