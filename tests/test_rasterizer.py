@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from cubesplat.cameras.rig import CUBE, Rig
-from cubesplat.geometry import exp
+from cubesplat.geometry import exp, transform_points
 from cubesplat.kernels import threads
-from cubesplat.splatting.cpu import projection
+from cubesplat.splatting.cpu import backend, projection
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.cuda import GsplatRasterizer
 from cubesplat.splatting.devices import create_rasterizer
@@ -45,12 +45,9 @@ def assert_close(actual, expected, tolerance):
     assert np.linalg.norm(actual - expected) < tolerance * np.linalg.norm(expected)
 
 
-@pytest.mark.parametrize(("count", "size", "scale"), [(37, 32, 0.5), (2500, 100, 0.1), (900, 72, 0.5)])
-def test_values_and_gradients_match_the_twin(load, count, size, scale):
-    gaussians = twin.random_gaussians(count, count, scale)
+def assert_matches_the_twin(splats, gaussians, size):
     upstream = np.random.default_rng(0).normal(size=(size, size, 5))
     image, (rows, pose, screen, weight) = twin.differentiate(gaussians, POSE, size, upstream)
-    splats = load(gaussians)
     for channel, expected in zip(splats.render(POSE[None], size).channels[0].T, image.T, strict=True):
         assert_close(channel, expected, 1e-4)
     gradients = splats.gradients(POSE, size, lambda _: upstream)
@@ -60,12 +57,36 @@ def test_values_and_gradients_match_the_twin(load, count, size, scale):
         assert_close(actual, expected, 3e-3)
 
 
+@pytest.mark.parametrize(("count", "size", "scale"), [(37, 32, 0.5), (2500, 100, 0.1), (900, 72, 0.5)])
+def test_values_and_gradients_match_the_twin(load, count, size, scale):
+    gaussians = twin.random_gaussians(count, count, scale)
+    assert_matches_the_twin(load(gaussians), gaussians, size)
+
+
+@pytest.mark.parametrize("scales", [(0.3, 0.3, 0.3), (0.5, 0.08, 0.08), (0.2, 0.015, 0.015)])
+def test_the_tiles_of_large_views_match_the_twin(scales, monkeypatch):
+    """Rounding compounds from block to block along a tile, and a slanted needle's α underflows in its corners."""
+    gaussians, tile = twin.random_gaussians(400, 7, 1), backend.tile_size(2048)
+    gaussians.rows[:, LOG_SCALE] += np.log(scales)
+    monkeypatch.setattr(backend, "tile_size", lambda _: tile)
+    assert_matches_the_twin(create_rasterizer("cpu", gaussians), gaussians, 2 * tile + 12)
+
+
+def test_inverse_depth_is_blended_as_a_colour_would_be(load):
+    gaussians = twin.random_gaussians(300, 8, 0.4)
+    gaussians.rows[:, COLOUR.start] = 1 / transform_points(POSE, gaussians.means)[:, 2]
+    splats, poses = load(gaussians), np.stack([np.eye(4), POSE])
+    plain, inverse = (splats.render(poses, 32, inverse_depth).channels[1] for inverse_depth in (False, True))
+    assert_close(inverse, plain[..., [0, 1, 2, 0, 4]], 1e-5)
+
+
 def test_projection_matches_gsplats_reference():
     gaussians, size = twin.random_gaussians(1500, 3, 0.2), 96
     gaussians.rows[:, LOGIT_OPACITY] = 12  # the reference's extent is that of an opaque Gaussian
     splats, owners = np.empty((projection.CHUNK, 16), np.float32), np.empty(projection.CHUNK, np.uint32)
-    counts = np.zeros(1, np.int64)
-    threads.share(projection.project, gaussians.rows, POSE.astype(np.float32), size, splats, owners, counts)
+    counts, entries = np.zeros((2, 1), np.int64)
+    pose = POSE.astype(np.float32)
+    threads.share(projection.project, gaussians.rows, pose, size, 32, splats, owners, counts, entries)
     splats, owners = splats[: counts[0]], owners[: counts[0]].astype(int)
     intrinsics = np.array([[[48, 0, 48], [0, 48, 48], [0, 0, 1]]])
     inputs = gaussians.means, gaussians.quats_wxyz, gaussians.scales, POSE[None], intrinsics

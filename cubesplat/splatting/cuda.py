@@ -67,11 +67,17 @@ class GsplatRasterizer:
         rows, _, usage = self._state()
         return torch.bincount(rows[:, TAG].long(), usage[:, PEAK_WEIGHT]).cpu().numpy()
 
-    def render(self, poses: np.ndarray, size: int) -> Rendering:
+    def render(self, poses: np.ndarray, size: int, inverse_depth: bool = False) -> Rendering:
         rows = self._state()[0]
         if not len(rows):
             return Rendering(np.zeros((len(poses), size, size, 5), np.float32))
-        channels, _ = self._draw(rows, self._tensor(poses), size, depth=True)
+        views = self._tensor(poses)
+        if inverse_depth:
+            depths = views[:, 2, :3] @ rows[:, MEAN].T + views[:, 2, 3:]
+            channels, _ = self._draw(rows, views, size, depth=True, extra=1 / depths[..., None].clamp(min=1e-6))
+            channels = torch.cat([channels[..., :3], channels[..., 5:], channels[..., 4:5]], dim=-1)
+        else:
+            channels, _ = self._draw(rows, views, size, depth=True)
         pinned = channels.to("cpu", non_blocking=True)  # a blocking copy would go to pageable memory, which is slower
         self._synchronise()
         return Rendering(pinned.numpy())
@@ -111,7 +117,7 @@ class GsplatRasterizer:
         wanted = torch.stack([self._resident(target.image) for target in targets]) / 255
         shares = torch.stack([self._weights(target) for target in targets])[..., None] / 255
         rows, probe = self._leaves(len(targets))
-        channels, centres = self._draw(rows, self._tensor(poses), size, depth=False, probe=probe)
+        channels, centres = self._draw(rows, self._tensor(poses), size, depth=False, extra=probe)
         residual = channels.detach()[..., :3] - wanted
         slopes = shares * residual * (residual.square() + epsilon**2).rsqrt()
         upstream = torch.cat([slopes, torch.ones_like(shares)], dim=-1)
@@ -143,7 +149,7 @@ class GsplatRasterizer:
             loss(Rendering(self.render(pose[None], size).channels[0]))
             return self._rows.clone(), np.zeros(6), self._rows.new_zeros(0), self._rows.new_zeros(0)
         (rows, probe), view = self._leaves(1), self._tensor(pose[None]).requires_grad_()
-        channels, centres = self._draw(rows, view, size, depth=True, probe=probe)
+        channels, centres = self._draw(rows, view, size, depth=True, extra=probe)
         slopes = self._tensor(loss(Rendering(channels.detach()[0, ..., :5].contiguous().cpu().numpy())))
         upstream = torch.nn.functional.pad(slopes[None], (0, 1), value=1)
         d_rows, d_view, d_centres, weight = torch.autograd.grad(channels, (rows, view, centres, probe), upstream)
@@ -161,9 +167,9 @@ class GsplatRasterizer:
         poses: torch.Tensor,  # [K, 4, 4]
         size: int,
         depth: bool,
-        probe: torch.Tensor | None = None,  # [K, N, 1]
+        extra: torch.Tensor | None = None,  # [K, N, 1]
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Colour, then depth and opacity if asked for, then the probe, [K, S, S, ·]; and the centres [K, N, 2]."""
+        """Colour, then depth and opacity if asked for, then `extra`, [K, S, S, ·]; and the centres [K, N, 2]."""
         means, log_scales, quats, logit_opacities, colours, _ = rows.split([3, 3, 4, 1, 3, 2], dim=1)
         half = size / 2
         intrinsics = self._tensor(np.array([[half, 0, half], [0, half, half], [0, 0, 1]]))
@@ -172,7 +178,7 @@ class GsplatRasterizer:
             quats=quats,
             scales=log_scales.exp(),
             opacities=logit_opacities[:, 0].sigmoid(),
-            colors=colours if probe is None else torch.cat([colours.expand(len(poses), -1, -1), probe], dim=2),
+            colors=colours if extra is None else torch.cat([colours.expand(len(poses), -1, -1), extra], dim=2),
             viewmats=poses,
             Ks=intrinsics.expand(len(poses), 3, 3),
             width=size,

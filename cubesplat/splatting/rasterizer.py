@@ -123,8 +123,8 @@ class Rasterizer(Protocol):
     def painted(self) -> np.ndarray:
         """The Gaussians' peak weights, summed by tag."""
 
-    def render(self, poses: np.ndarray, size: int) -> Rendering:
-        """Draw the views [K, 4, 4]."""
+    def render(self, poses: np.ndarray, size: int, inverse_depth: bool = False) -> Rendering:
+        """Draw the views [K, 4, 4]. With `inverse_depth`, 1 / z is blended in place of z."""
 
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
         """Draw one view, and carry the loss's gradient back to every Gaussian and to the pose."""

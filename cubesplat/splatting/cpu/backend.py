@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from cubesplat.geometry import invert
+from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import share
-from cubesplat.splatting.cpu import tiles
 from cubesplat.splatting.cpu.adam import adam
-from cubesplat.splatting.cpu.blending import BLOCKS, TILE, blend, blend_and_compare, blend_backward
+from cubesplat.splatting.cpu.blending import MAX_ALPHA, blend, blend_and_compare, blend_backward
 from cubesplat.splatting.cpu.projection import CHUNK, project, project_backward
+from cubesplat.splatting.cpu.strokes import arrange
+from cubesplat.splatting.cpu.tiles import enter
 from cubesplat.splatting.gaussians import MEAN, ROW, TAG, Gaussians
 from cubesplat.splatting.rasterizer import (
     ADAM_BETAS,
@@ -27,6 +29,11 @@ from cubesplat.splatting.rasterizer import (
 )
 
 
+def tile_size(size: int) -> int:
+    """Larger tiles cut fewer splats in two, but a small view would have too few of them to feed every core."""
+    return 64 if size >= 384 else 32
+
+
 def _at_least(buffer: np.ndarray, rows: int) -> np.ndarray:
     """`buffer`, or a roomier one whose rows start on cache lines."""
     if len(buffer) >= rows:
@@ -40,7 +47,7 @@ class CpuRasterizer:
     device = "cpu"
 
     def __init__(self, state: MapState | None = None) -> None:
-        self._splats = self._entries = np.empty((0, ROW), np.float32)
+        self._splats = self._strokes = np.empty((0, ROW), np.float32)
         self.upload(state or MapState.fresh(Gaussians.empty()))
 
     def __reduce__(self) -> tuple[type, tuple[MapState]]:
@@ -71,11 +78,11 @@ class CpuRasterizer:
     def painted(self) -> np.ndarray:
         return np.bincount(self._state.rows[:, TAG].astype(np.int64), self._state.usage[:, PEAK_WEIGHT])
 
-    def render(self, poses: np.ndarray, size: int) -> Rendering:
+    def render(self, poses: np.ndarray, size: int, inverse_depth: bool = False) -> Rendering:
         images = np.empty((len(poses), size, size, 5), np.float32)
         for pose, image in zip(poses, images, strict=True):
             self._project(pose, size)
-            share(blend, self._entries, self._starts, image)
+            share(blend, *self._tiled, inverse_depth, image)
         return Rendering(images)
 
     def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
@@ -94,7 +101,7 @@ class CpuRasterizer:
     def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
         image = self.render(pose[None], size).channels[0]
         gradient = np.ascontiguousarray(loss(Rendering(image)), np.float32).reshape(image.shape)
-        share(blend_backward, self._entries, self._starts, image, gradient)
+        share(blend_backward, *self._tiled, gradient)
         return self._project_backward()
 
     def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
@@ -104,40 +111,35 @@ class CpuRasterizer:
     def wait(self) -> None:
         pass
 
-    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> float:
+    def step(self, pose: np.ndarray, target: np.ndarray, rates: Rates, epsilon: float, weights: np.ndarray) -> None:
         size = len(target)
         self._project(pose, size)
-        losses = np.empty(len(self._starts) - 1)
         target = np.ascontiguousarray(target, np.uint8).reshape(size, size, 3)
         weights = np.ascontiguousarray(weights, np.uint8).reshape(size, size)
-        share(blend_and_compare, self._entries, self._starts, target, weights, epsilon, losses)
+        share(blend_and_compare, *self._tiled, target, weights, epsilon)
         self._project_backward()
         camera = np.zeros(ROW, np.float32)
         camera[MEAN] = invert(pose)[:3, 3]
         visible = self._splats, self._owners, self._counts, CHUNK
         settings = ADAM_BETAS, ADAM_CORRECTIONS, ADAM_EPSILON, MIN_WEIGHT
         share(adam, *visible, *self._state, rates.row(), camera, size / 2, *settings)
-        return float(losses.sum()) / target.size
 
     def _project(self, pose: np.ndarray, size: int) -> None:
-        """Fill `_entries` with each tile's splats, from `_starts[tile]` on."""
+        """Fill `_tiled` with each tile's strokes."""
         if size <= 0 or size % 4:
             raise ValueError(f"a view's size must be a positive multiple of 4, not {size}")
         self._view = self._state.rows, np.ascontiguousarray(pose, np.float32), size
-        share(project, *self._view, self._splats, self._owners, self._counts)
-        across = -(-size // TILE)
-        sizes = np.zeros((len(self._counts), across, across), np.int64)
-        self._walk(tiles.COUNT, sizes)
-        self._starts = np.concatenate([[0], np.cumsum(sizes.sum(axis=0))])
-        self._cursors = np.cumsum(sizes, axis=0) - sizes + self._starts[:-1].reshape(across, across)
-        self._entries = _at_least(self._entries, self._starts[-1])
-        self._walk(tiles.SCATTER, self._cursors.copy())
+        tile, self._firsts = tile_size(size), np.zeros(len(self._counts) + 1, np.int64)
+        share(project, *self._view, tile, self._splats, self._owners, self._counts, self._firsts[1:])
+        across, total = -(-size // tile), self._firsts.cumsum(out=self._firsts)[-1]
+        starts, self._entries = np.empty((len(self._counts), across**2 + 1), np.uint32), np.empty((total, 2), np.uint32)
+        share(enter, self._splats, self._counts, CHUNK, across, self._firsts, starts, self._entries)
+        self._strokes, spans = _at_least(self._strokes, total + LANES * across**2), np.empty((across**2, 3), np.int64)
+        share(arrange, self._splats, self._entries, starts, size, tile, MAX_ALPHA, self._strokes, spans)
+        self._tiled = self._strokes, spans, tile
 
     def _project_backward(self) -> np.ndarray:
-        self._walk(tiles.GATHER, self._cursors)
         pose_gradients = np.empty((len(self._counts), ROW), np.float32)
-        share(project_backward, *self._view, self._splats, self._owners, self._counts, pose_gradients)
+        blended, visible = (self._firsts, self._entries, self._strokes), (self._splats, self._owners, self._counts)
+        share(project_backward, *self._view, *blended, *visible, pose_gradients)
         return pose_gradients[:, :6].sum(axis=0, dtype=np.float64)
-
-    def _walk(self, action: int, cursors: np.ndarray) -> None:
-        share(tiles.walk, action, self._splats, self._counts, CHUNK, BLOCKS, cursors, self._entries)

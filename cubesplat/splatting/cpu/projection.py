@@ -1,7 +1,8 @@
 """3D Gaussians to 2D splats and back, sixteen at a time.
 
 A task takes one chunk of Gaussians and packs its visible ones at the start of the same chunk of `splats`.
-A splat's row is: x, y, conic a, b, c, opacity, red, green, blue, z, then its box of 4×4 blocks x0, x1, y0, y1.
+A splat's row is: x, y, conic a, b, c, opacity, red, green, blue, z, its box of tiles x0, x1, y0, y1,
+the conic's determinant, and the conic's value at the splat's edge.
 """
 
 from typing import Any
@@ -53,18 +54,20 @@ def _footprint(centre: Vector, axes: Any, focal: float) -> Any:
 
 
 @inlined
-def _conic(u: Vector, v: Vector) -> Vector:
+def _conic(u: Vector, v: Vector) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """a, b, c and their determinant."""
     uu, vv, area = dot(u, u), dot(v, v), cross(u, v)
     # This form of the determinant cannot cancel to zero on a needle.
     inverse = 1.0 / (dot(area, area) + (uu + vv + BLUR) * BLUR)
-    return (vv + BLUR) * inverse, (0.0 - dot(u, v)) * inverse, (uu + BLUR) * inverse
+    return (vv + BLUR) * inverse, (0.0 - dot(u, v)) * inverse, (uu + BLUR) * inverse, inverse
 
 
 @inlined
-def _blocks(middle: Lanes, reach: Lanes, size: int) -> tuple[Lanes, Lanes]:
-    """The half-open range of blocks whose pixel centres lie within reach."""
-    first, last = simd.floor((middle - reach + 0.5) * 0.25), simd.floor((middle + reach - 0.5) * 0.25)
-    return simd.clamp(first, 0.0, size // 4), simd.clamp(last + 1.0, 0.0, size // 4)
+def _tiles(middle: Lanes, reach: Lanes, size: int, tile: int) -> tuple[Lanes, Lanes]:
+    """The half-open range of tiles whose pixel centres lie within reach."""
+    first, last = simd.maximum(simd.floor(middle - reach + 0.5), 0.0), simd.floor(middle + reach - 0.5)
+    last = simd.minimum(size - 1, last)
+    return simd.floor(first * (1 / tile)), simd.where_less(first - 1.0, last, simd.floor(last * (1 / tile)) + 1.0, 0.0)
 
 
 @inlined
@@ -86,13 +89,15 @@ def project(
     rows: np.ndarray,  # [N, 16]
     pose: np.ndarray,  # [4, 4] camera_from_world
     size: int,
+    tile: int,  # a power of two
     splats: np.ndarray,  # out [chunks · CHUNK, 16]
     owners: np.ndarray,  # out [chunks · CHUNK], the Gaussian behind each splat
     counts: np.ndarray,  # out [chunks], visible splats
+    entry_counts: np.ndarray,  # out [chunks], pairs of a splat and a tile
 ) -> None:
     focal, scratch = np.float32(size / 2), np.zeros((LANES, LANES), np.float32)
     for chunk in tasks(counter, len(counts)):
-        out = chunk * CHUNK
+        out, entries = chunk * CHUNK, 0
         for start in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(rows)), LANES):
             present = min(LANES, len(rows) - start)
             if present == LANES:
@@ -106,18 +111,21 @@ def project(
             if not seen:
                 continue
             inverse_z, _, _, _, u, v = _footprint(centre, _axes(g, pose), focal)
-            a, b, c = _conic(u, v)
+            a, b, c, determinant = _conic(u, v)
             x, y, opacity = (centre[0] * inverse_z + 1.0) * focal, (centre[1] * inverse_z + 1.0) * focal, _opacity(g)
             extent = simd.log(simd.maximum(opacity * 255.0, 1.0)) * 2.0
-            x0, x1 = _blocks(x, simd.sqrt(extent * (dot(u, u) + BLUR)), size)
-            y0, y1 = _blocks(y, simd.sqrt(extent * (dot(v, v) + BLUR)), size)
+            x0, x1 = _tiles(x, simd.sqrt(extent * (dot(u, u) + BLUR)), size, tile)
+            y0, y1 = _tiles(y, simd.sqrt(extent * (dot(v, v) + BLUR)), size, tile)
             seen &= simd.bits_less(x0, x1) & simd.bits_less(y0, y1) & simd.bits_less(0.0, extent * (a + c))
-            simd.store_columns(scratch, 0, (x, y, a, b, c, opacity, g[11], g[12], g[13], centre[2], x0, x1, y0, y1))
+            row = (x, y, a, b, c, opacity, g[11], g[12], g[13], centre[2], x0, x1, y0, y1, determinant, extent)
+            simd.store_columns(scratch, 0, row)
             for lane in range(present):  # branch-free: the next splat overwrites an unseen one
                 simd.store(splats, out * LANES, simd.load(scratch, lane * LANES))
                 owners[out] = start + lane
                 out += (seen >> lane) & 1
-        counts[chunk] = out - chunk * CHUNK
+        for i in range(chunk * CHUNK, out):
+            entries += int((splats[i, 11] - splats[i, 10]) * (splats[i, 13] - splats[i, 12]))
+        counts[chunk], entry_counts[chunk] = out - chunk * CHUNK, entries
 
 
 @inlined
@@ -125,7 +133,7 @@ def _chain(g: Any, s: Any, pose: np.ndarray, world_from_camera: np.ndarray, foca
     """The chain rule from blending's sums `s` to the Gaussian's row, and to the pose's force and torque."""
     centre, axes = plus(rotate(pose, (g[0], g[1], g[2])), translation(pose)), _axes(g, pose)
     inverse_z, tx, ty, depths, u, v = _footprint(centre, axes, focal)
-    a, b, c = _conic(u, v)
+    a, b, c, _ = _conic(u, v)
     scale = inverse_z * focal
 
     # With C the conic and S the second moments, ∂L/∂Σ' = C S C / 2.
@@ -158,7 +166,10 @@ def project_backward(
     rows: np.ndarray,  # [N, 16]
     pose: np.ndarray,  # [4, 4]
     size: int,
-    splats: np.ndarray,  # in: blending's sums; out: the row's gradient, then screen gradient and blend weight
+    firsts: np.ndarray,  # [chunks + 1], each chunk's first entry
+    entries: np.ndarray,  # [entries, 2], the splat and the stroke of each
+    sums: np.ndarray,  # [strokes, 16], from blending
+    splats: np.ndarray,  # out: the row's gradient, then screen gradient and blend weight
     owners: np.ndarray,
     counts: np.ndarray,
     pose_gradients: np.ndarray,  # out [chunks, 16], the first six columns
@@ -166,13 +177,16 @@ def project_backward(
     focal, scratch, world_from_camera = np.float32(size / 2), np.empty((LANES, LANES), np.float32), pose.T
     for chunk in tasks(counter, len(counts)):
         stop, pose_gradient = chunk * CHUNK + counts[chunk], simd.broadcast(0.0)
+        for i in range(chunk * CHUNK, chunk * CHUNK + -(-counts[chunk] // LANES) * LANES):
+            simd.store(splats, i * LANES, 0.0)
+        for entry in range(firsts[chunk], firsts[chunk + 1]):
+            at, stroke = np.int64(entries[np.uint64(entry), 0]) * LANES, np.int64(entries[np.uint64(entry), 1])
+            simd.store(splats, at, simd.load(splats, at) + simd.load(sums, stroke * LANES))
         for start in range(chunk * CHUNK, stop, LANES):
             for lane in range(LANES):
                 simd.store(scratch, lane * LANES, simd.load(rows, owners[min(start + lane, stop - 1)] * LANES))
-            for unused in range(stop, start + LANES):
-                simd.store(splats, unused * LANES, 0.0)
-            sums = simd.load_columns(splats, start * LANES)
-            row, twist = _chain(simd.load_columns(scratch, 0), sums, pose, world_from_camera, focal)
+            g, s = simd.load_columns(scratch, 0), simd.load_columns(splats, start * LANES)
+            row, twist = _chain(g, s, pose, world_from_camera, focal)
             simd.store_columns(splats, start * LANES, row)
             pose_gradient += simd.totals(twist)
         simd.store(pose_gradients, chunk * LANES, pose_gradient)

@@ -1,42 +1,40 @@
-"""Splats to the tiles they touch, and their sums back. A tile's entries are contiguous, so it blends in cache."""
+"""Splats to the tiles they touch. An entry is one such pair; a chunk's entries are contiguous, and in order of tile."""
 
 import numpy as np
 
-from cubesplat.kernels import simd
 from cubesplat.kernels.jit import inlined, kernel
-from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import tasks
-
-COUNT, SCATTER, GATHER = range(3)
 
 
 @inlined
-def _tile_range(first_block: float, end_block: float, per_block: float) -> range:
-    return range(int(first_block * per_block), int((end_block - 1) * per_block) + 1)
+def _span(splats: np.ndarray, i: int, column: int) -> range:
+    return range(np.int32(splats[i, column]), np.int32(splats[i, column + 1]))
 
 
 @kernel
-def walk(
+def enter(
     counter: np.ndarray,
-    action: int,
     splats: np.ndarray,  # [chunks · chunk_size, 16]
     counts: np.ndarray,  # [chunks]
     chunk_size: int,
-    blocks: int,  # along a tile, a power of two
-    cursors: np.ndarray,  # [chunks, tiles, tiles], advanced once for each entry
-    entries: np.ndarray,  # [entries, 16]
+    across: int,
+    firsts: np.ndarray,  # [chunks + 1], each chunk's first entry
+    starts: np.ndarray,  # out [chunks, tiles + 1], and its first in each tile
+    entries: np.ndarray,  # out [entries, 2], the first column: the splat of each
 ) -> None:
-    """Visit every (splat, tile) pair in one fixed order: to count them, to copy the splat, or to add its sums."""
     for chunk in tasks(counter, len(counts)):
-        for i in range(chunk * chunk_size, chunk * chunk_size + counts[chunk]):
-            sums = simd.broadcast(0.0)
-            for row in _tile_range(splats[i, 12], splats[i, 13], 1 / blocks):
-                for column in _tile_range(splats[i, 10], splats[i, 11], 1 / blocks):
-                    entry = cursors[chunk, row, column]
-                    cursors[chunk, row, column] = entry + 1
-                    if action == SCATTER:
-                        simd.store(entries, entry * LANES, simd.load(splats, i * LANES))
-                    elif action == GATHER:
-                        sums += simd.load(entries, entry * LANES)
-            if action == GATHER:
-                simd.store(splats, i * LANES, sums)
+        # A tile's cursor ends up at the next tile's start, so it is kept one place on.
+        cursors, first, entry = starts[chunk], chunk * chunk_size, firsts[chunk]
+        cursors[:] = 0
+        for i in range(first, first + counts[chunk]):
+            for row in _span(splats, np.uint64(i), 12):
+                for column in _span(splats, np.uint64(i), 10):
+                    cursors[np.uint64(row * across + column + 1)] += 1
+        for tile in range(len(cursors)):
+            cursors[tile], entry = entry, entry + cursors[tile]
+        for i in range(first, first + counts[chunk]):
+            for row in _span(splats, np.uint64(i), 12):
+                for column in _span(splats, np.uint64(i), 10):
+                    at = np.uint64(row * across + column + 1)
+                    entries[cursors[at], 0] = i
+                    cursors[at] += 1
