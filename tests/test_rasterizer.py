@@ -148,7 +148,9 @@ def test_groups_are_added_moved_measured_and_taken(load):
     gaussians = twin.random_gaussians(300, 6, 0.3)
     gaussians.rows[:, TAG] = np.arange(300) % 3 * 2
     splats = load(Gaussians(gaussians.rows[:100]))
-    splats.add(MapState.fresh(Gaussians(gaussians.rows[100:])))
+    for start in range(100, 300, 50):
+        splats.add(MapState.fresh(Gaussians(gaussians.rows[start : start + 50])))
+    np.testing.assert_array_equal(splats.download().rows, gaussians.rows)
     splats.fit([black(POSE, 32)], RATES, 0.02)
     before, image = MapState(*map(np.copy, splats.download())), splats.render(POSE[None], 32)
     peaks = [before.usage[before.rows[:, TAG] == tag, PEAK_WEIGHT].sum() for tag in range(5)]
@@ -200,6 +202,9 @@ def test_the_thread_count_changes_no_bit(monkeypatch):
         splats.fit([black(POSE, 192)] * 3, RATES, 0.02)
         return splats.download().rows
 
+    monkeypatch.setattr(backend, "_GAUSSIANS_PER_CORE", 1)
+    monkeypatch.setattr(backend, "_ENTRIES_PER_CORE", 1)
+    monkeypatch.setattr(threads, "THREADS", 5)
     threaded = fitted()
     monkeypatch.setattr(threads, "THREADS", 1)
     assert np.array_equal(threaded, fitted())

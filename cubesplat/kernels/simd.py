@@ -70,7 +70,7 @@ def _instruction(result: Any, emit: Callable[..., Any], integers: Sequence[int] 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, [a.type for a in args]), name)
-    return builder.call(function, args, fastmath=FAST_MATH)
+    return builder.call(function, args, fastmath=() if result == ir.VoidType() else FAST_MATH)
 
 
 def _unary(name: str) -> Any:
@@ -97,6 +97,10 @@ def _address(builder: Any, data: Any, at: Any) -> Any:
 
 def _store(builder: Any, data: Any, at: Any, value: Any) -> None:
     builder.store(value, _address(builder, data, at), align=4)
+
+
+def _prefetch(builder: Any, data: Any, at: Any) -> None:
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), _address(builder, data, at), _INT(0), _INT(3), _INT(1))
 
 
 def _store_row(builder: Any, data: Any, at: Any, values: list[Any]) -> None:
@@ -181,6 +185,8 @@ broadcast = _instruction(_lanes, lambda _, x: x)
 # load(array, at) and store(array, at, lanes)
 load = _instruction(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4, typ=_FLOATS), integers=[1])
 store = _instruction(types.none, _store, integers=[1])
+# prefetch(array, at) starts to bring a cache line in. `at` may lie outside the array.
+prefetch = _instruction(types.none, _prefetch, integers=[1])
 # store_row(array, at, (a, b, ...)) writes numbers side by side, then zeros.
 store_row = _instruction(types.none, _store_row, integers=[1])
 # Load and store 16 rows of 16 floats, as a tuple of their columns.

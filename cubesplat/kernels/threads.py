@@ -46,10 +46,13 @@ def tasks(counter: np.ndarray, count: int) -> Iterator[int]:
         task = _increment(counter)
 
 
-def share(kernel: Callable[..., None], *args: Any) -> None:
-    """Run `kernel(counter, *args)` on every core, this thread included; it loops over `tasks(counter, n)`."""
-    counter = np.zeros(1, np.int64)
-    helpers = [_pool().submit(kernel, counter, *args) for _ in range(THREADS - 1)]
+def share(kernel: Callable[..., None], *args: Any, cores: int | None = None) -> None:
+    """Run `kernel(counter, *args)` on every core, this thread included; it loops over `tasks(counter, n)`.
+
+    Waking a core takes about as long as 0.1 ms of work, so a short job says how many `cores` it can use.
+    """
+    counter, threads = np.zeros(1, np.int64), THREADS if cores is None else min(cores, THREADS)
+    helpers = [_pool().submit(kernel, counter, *args) for _ in range(threads - 1)]
     try:
         kernel(counter, *args)
     finally:

@@ -7,6 +7,7 @@ from cubesplat.kernels.jit import kernel
 from cubesplat.kernels.simd import LANES
 from cubesplat.kernels.threads import tasks
 
+_AHEAD = 24  # splats, which take about as long as a read from memory
 _IS_MEAN = (np.arange(LANES) < 3).astype(np.float32)
 
 
@@ -30,7 +31,13 @@ def adam(
 ) -> None:
     is_mean = simd.load(_IS_MEAN, 0)
     for chunk in tasks(counter, len(counts)):
-        for i in range(chunk * chunk_size, chunk * chunk_size + counts[chunk]):
+        stop = chunk * chunk_size + counts[chunk]
+        for i in range(chunk * chunk_size, stop):
+            soon = owners[min(i + _AHEAD, stop - 1)]
+            simd.prefetch(rows, soon * LANES)
+            simd.prefetch(moments, soon * 2 * LANES)
+            simd.prefetch(moments, (soon * 2 + 1) * LANES)
+            simd.prefetch(usage, soon * 4)
             weight, owner = gradients[i, 15], owners[i]
             if not weight > min_weight:
                 continue

@@ -1,5 +1,6 @@
 """The CPU rasterizer: the order of the kernels, and the buffers between them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,19 +29,21 @@ from cubesplat.splatting.rasterizer import (
     VisibleGradients,
 )
 
+_GAUSSIANS_PER_CORE, _ENTRIES_PER_CORE = 24_000, 6_000  # about 0.1 ms of a kernel's work
+
 
 def tile_size(size: int) -> int:
     """Larger tiles cut fewer splats in two, but a small view would have too few of them to feed every core."""
-    return 64 if size >= 384 else 32
+    return 64 if size >= 256 else 32
 
 
 def _at_least(buffer: np.ndarray, rows: int) -> np.ndarray:
-    """`buffer`, or a roomier one whose rows start on cache lines."""
+    """`buffer`, or an empty and roomier one like it that starts on a cache line."""
     if len(buffer) >= rows:
         return buffer
-    rows += rows // 2
-    memory = np.empty((rows + 1) * ROW, np.float32)
-    return memory[-memory.ctypes.data // 4 % ROW :][: rows * ROW].reshape(rows, ROW)
+    shape = (rows + rows // 2, *buffer.shape[1:])
+    memory = np.empty(math.prod(shape) + LANES, np.float32)
+    return memory[-memory.ctypes.data // 4 % LANES :][: math.prod(shape)].reshape(shape)
 
 
 class CpuRasterizer:
@@ -55,15 +58,20 @@ class CpuRasterizer:
 
     def upload(self, state: MapState) -> None:
         self._state = MapState(*(np.ascontiguousarray(array, np.float32) for array in state))
-        self._counts = np.zeros(-(-len(state.rows) // CHUNK), np.int64)
-        self._owners = np.empty(len(self._counts) * CHUNK, np.uint32)
-        self._splats = _at_least(self._splats, len(self._owners))
+        self._room = self._state  # the arrays that `_state` is the start of
 
     def download(self) -> MapState:
         return self._state
 
     def add(self, state: MapState) -> None:
-        self.upload(MapState(*map(np.concatenate, zip(self._state, state, strict=True))))
+        count, total = len(self._state.rows), len(self._state.rows) + len(state.rows)
+        if total > len(self._room.rows):
+            self._room = MapState(*(_at_least(part, total) for part in self._room))
+            for room, part in zip(self._room, self._state, strict=True):
+                room[:count] = part
+        for room, part in zip(self._room, state, strict=True):
+            room[count:total] = part
+        self._state = MapState(*(room[:total] for room in self._room))
 
     def take(self, tags: Sequence[int]) -> MapState:
         state, leaving = self._state, np.isin(self._state.rows[:, TAG], tags)
@@ -122,24 +130,31 @@ class CpuRasterizer:
         camera[MEAN] = invert(pose)[:3, 3]
         visible = self._splats, self._owners, self._counts, CHUNK
         settings = ADAM_BETAS, ADAM_CORRECTIONS, ADAM_EPSILON, MIN_WEIGHT
-        share(adam, *visible, *self._state, rates.row(), camera, size / 2, *settings)
+        share(adam, *visible, *self._state, rates.row(), camera, size / 2, *settings, cores=self._cores)
 
     def _project(self, pose: np.ndarray, size: int) -> None:
         """Fill `_tiled` with each tile's strokes."""
         if size <= 0 or size % 4:
             raise ValueError(f"a view's size must be a positive multiple of 4, not {size}")
         self._view = self._state.rows, np.ascontiguousarray(pose, np.float32), size
-        tile, self._firsts = tile_size(size), np.zeros(len(self._counts) + 1, np.int64)
-        share(project, *self._view, tile, self._splats, self._owners, self._counts, self._firsts[1:])
-        across, total = -(-size // tile), self._firsts.cumsum(out=self._firsts)[-1]
-        starts, self._entries = np.empty((len(self._counts), across**2 + 1), np.uint32), np.empty((total, 2), np.uint32)
-        share(enter, self._splats, self._counts, CHUNK, across, self._firsts, starts, self._entries)
-        self._strokes, spans = _at_least(self._strokes, total + LANES * across**2), np.empty((across**2, 3), np.int64)
-        share(arrange, self._splats, self._entries, starts, size, tile, MAX_ALPHA, self._strokes, spans)
-        self._tiled = self._strokes, spans, tile
+        tile, count, chunks = tile_size(size), len(self._state.rows), -(-len(self._state.rows) // CHUNK)
+        self._splats, self._owners = _at_least(self._splats, chunks * CHUNK), np.empty(chunks * CHUNK, np.uint32)
+        self._counts, self._firsts = np.empty(chunks, np.int64), np.zeros(chunks + 1, np.int64)
+        outputs = self._splats, self._owners, self._counts, self._firsts[1:]
+        share(project, *self._view, tile, *outputs, cores=count // _GAUSSIANS_PER_CORE)
+
+        across, total = -(-size // tile), int(self._firsts.cumsum(out=self._firsts)[-1])
+        self._entries, self._cores = np.empty((total, 2), np.uint32), total // _ENTRIES_PER_CORE
+        starts = np.empty((chunks, across**2 + 1), np.uint32)
+        share(enter, self._splats, self._counts, CHUNK, across, self._firsts, starts, self._entries, cores=self._cores)
+
+        strokes, spans = _at_least(self._strokes, total + LANES * across**2), np.empty((across**2, 4), np.int64)
+        share(arrange, self._splats, self._entries, starts, size, tile, MAX_ALPHA, strokes, spans, cores=self._cores)
+        longest_first = spans[np.argsort(-spans[:, 3])]  # so that the cores finish together
+        self._strokes, self._tiled = strokes, (strokes, longest_first, tile)
 
     def _project_backward(self) -> np.ndarray:
         pose_gradients = np.empty((len(self._counts), ROW), np.float32)
         blended, visible = (self._firsts, self._entries, self._strokes), (self._splats, self._owners, self._counts)
-        share(project_backward, *self._view, *blended, *visible, pose_gradients)
+        share(project_backward, *self._view, *blended, *visible, pose_gradients, cores=self._cores)
         return pose_gradients[:, :6].sum(axis=0, dtype=np.float64)

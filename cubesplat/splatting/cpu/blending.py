@@ -31,15 +31,15 @@ def _aligned(size: int) -> np.ndarray:
 @inlined
 def _buffers(spans: np.ndarray, tile: int) -> tuple[np.ndarray, np.ndarray]:
     """A tile's state, and room for its blend weights."""
-    return _aligned((tile // 4) ** 2 * STRIDE), _aligned(spans[:, 2].max() * LANES)
+    return _aligned((tile // 4) ** 2 * STRIDE), _aligned(spans[:, 3].max() * LANES)
 
 
 @inlined
-def _place(index: int, tile: int, size: int) -> tuple[int, int, int, int]:
-    """Left, top, width and height in pixels."""
+def _tile(strokes: np.ndarray, span: np.ndarray, tile: int, size: int) -> tuple[np.ndarray, int, int, int, int]:
+    """Its strokes; then left, top, width and height in pixels."""
     across = (size + tile - 1) // tile
-    left, top = index % across * tile, index // across * tile
-    return left, top, min(tile, size - left), min(tile, size - top)
+    left, top = span[0] % across * tile, span[0] // across * tile
+    return strokes[span[1] : span[2]], left, top, min(tile, size - left), min(tile, size - top)
 
 
 @inlined
@@ -154,14 +154,14 @@ def _backward(strokes: np.ndarray, state: np.ndarray, tile: int, kept: np.ndarra
 def blend(
     counter: np.ndarray,
     strokes: np.ndarray,  # [strokes, 16]
-    spans: np.ndarray,  # [tiles, 3], from `arrange`
+    spans: np.ndarray,  # [tiles, 4], from `arrange`
     tile: int,
     inverse_depth: bool,
     image: np.ndarray,  # out [S, S, 5]
 ) -> None:
     state = _aligned((tile // 4) ** 2 * STRIDE)
-    for index in tasks(counter, len(spans)):
-        (left, top, width, height), own = _place(index, tile, len(image)), strokes[spans[index, 0] : spans[index, 1]]
+    for task in tasks(counter, len(spans)):
+        own, left, top, width, height = _tile(strokes, spans[task], tile, len(image))
         if inverse_depth:
             for stroke in own:
                 stroke[9] = 1 / stroke[9]
@@ -186,8 +186,8 @@ def blend_backward(
 ) -> None:
     """The weights are made again, since a whole view's would not stay in cache."""
     state, kept = _buffers(spans, tile)
-    for index in tasks(counter, len(spans)):
-        (left, top, width, height), own = _place(index, tile, len(gradient)), strokes[spans[index, 0] : spans[index, 1]]
+    for task in tasks(counter, len(spans)):
+        own, left, top, width, height = _tile(strokes, spans[task], tile, len(gradient))
         end = _forward(own, state, tile, 0, kept)
         for row in range(height):
             for column in range(width):
@@ -211,8 +211,8 @@ def blend_and_compare(
 ) -> None:
     """Blend, take the Charbonnier loss's slope and go back, while the tile is in cache."""
     (state, kept), size = _buffers(spans, tile), len(target)
-    for index in tasks(counter, len(spans)):
-        (left, top, width, height), own = _place(index, tile, size), strokes[spans[index, 0] : spans[index, 1]]
+    for task in tasks(counter, len(spans)):
+        own, left, top, width, height = _tile(strokes, spans[task], tile, size)
         end = _forward(own, state, tile, 3, kept)
         for row in range(0, height, 4):
             for column in range(0, width, 4):

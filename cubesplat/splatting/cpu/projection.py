@@ -99,6 +99,8 @@ def project(
     for chunk in tasks(counter, len(counts)):
         out, entries = chunk * CHUNK, 0
         for start in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(rows)), LANES):
+            for ahead in range(start + 4 * LANES, start + 5 * LANES):
+                simd.prefetch(rows, ahead * LANES)
             present = min(LANES, len(rows) - start)
             if present == LANES:
                 g = simd.load_columns(rows, start * LANES)

@@ -90,7 +90,7 @@ def arrange(
     tile: int,
     max_alpha: float,
     strokes: np.ndarray,  # out [entries + 16 · tiles, 16]
-    spans: np.ndarray,  # out [tiles, 3]: a tile's first stroke, the end of them, and at least the blocks they cover
+    spans: np.ndarray,  # out [tiles, 4]: the tile, its first stroke, their end, and at least the blocks they cover
 ) -> None:
     bits, across = splats.view(np.uint32), (size + tile - 1) // tile
     for index in tasks(counter, len(spans)):
@@ -115,4 +115,4 @@ def arrange(
             row = _strokes(splat, index % across * tile, index // across * tile, tile, size, max_alpha)
             simd.store_columns(strokes, start * LANES, row)
             blocks += int(simd.total(row[11] * row[12]))
-        spans[index] = first, first + count, blocks
+        spans[index] = index, first, first + count, blocks
