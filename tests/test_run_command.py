@@ -187,9 +187,13 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-P", "-c", check]).returncode == 0
 
 
-@pytest.mark.parametrize("tracker", ["gauss-newton", "adam"])
-def test_a_whole_run_on_cuda(gpu, cubesplat, sequence, tmp_path, tracker):
-    cubesplat("run", sequence, "--out", tmp_path, "--hold-out", 5, "--device", "cuda", "--set", f"tracker={tracker}")
+@pytest.mark.parametrize(
+    ("method", "tracker"), [("cube-splat", "gauss-newton"), ("cube-splat", "adam"), ("cube-splat-plus", "gauss-newton")]
+)
+def test_a_whole_run_on_cuda(gpu, cubesplat, sequence, tmp_path, method, tracker):
+    options = "--method", method, "--hold-out", 5, "--device", "cuda", "--set", f"tracker={tracker}"
+    cubesplat("run", sequence, "--out", tmp_path, *options)
     metrics = json.loads(cubesplat("eval", tmp_path, sequence, "--json").stdout)
-    print(tracker, metrics["fps"], "FPS", json.loads((tmp_path / "run.json").read_text())["stage_seconds"])
+    stages = json.loads((tmp_path / "run.json").read_text())["stage_seconds"]
+    print(f"\n{method}, {tracker}: {metrics['fps']:.1f} FPS;", ", ".join(f"{k} {v:.2f} s" for k, v in stages.items()))
     assert (metrics["status"], metrics["ate_rmse"] < 0.002, metrics["psnr"] > 30) == ("ok", True, True)
