@@ -1,1 +1,1 @@
-"""Speed, as ratios within one run. Run a module with `python -m benchmarks.NAME` on an idle machine."""
+"""Speed, as ratios within one run. Run `python -m benchmarks` on an idle machine."""

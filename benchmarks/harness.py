@@ -1,38 +1,50 @@
-"""What the benchmark adds to the methods' own time, and how long a rerun with nothing to do takes.
+"""What `cubesplat bench` adds to the methods' own time, a rerun with nothing to do, and the report.
 
 python -m benchmarks.harness --methods cube-splat --scenes all --size small
 
 The arguments are those of `cubesplat bench`. Render the scenes first, or rendering counts as overhead.
 """
 
-import subprocess
 import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.subject import Subject
+from benchmarks.table import Row, duration, markdown
+from benchmarks.timing import best, cubesplat, once, python
+from cubesplat.methods import METHODS
 from cubesplat.runs.record import RECORD, read_record
 from eval.job import read_outcome
 
+_EMPTY_PLOTS = """
+import io, sys
+from matplotlib.figure import Figure
+for format in sys.argv[1:]:
+    Figure().subplots().figure.savefig(io.BytesIO(), format=format)
+"""
 
-def seconds_of(*arguments: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([Path(sys.executable).with_name("cubesplat"), *arguments], check=True, capture_output=True)
-    return time.perf_counter() - start
 
-
-def main() -> None:
+def overhead(*arguments: object) -> Iterator[Row]:
     with TemporaryDirectory() as out:
-        command = ("bench", *sys.argv[1:], "--no-lpips", "--out", out)
-        whole, rerun, report = seconds_of(*command), seconds_of(*command), seconds_of("report", out)
+        command = ("bench", *arguments, "--no-lpips", "--out", out)
+        whole, rerun, report = once(cubesplat, *command), once(cubesplat, *command), once(cubesplat, "report", out)
         runs = [path.parent for path in Path(out).glob(f"runs/*/*/{RECORD}")]
         own = sum(read_record(run).seconds for run in runs)
         processes = sum(outcome.seconds for outcome in map(read_outcome, runs) if outcome)
-    print(f"{len(runs)} runs: {own:.1f} s in the methods, {whole:.1f} s in all, {whole / own - 1:.1%} on top")
-    print(f"  forking and saving {processes - own:.1f} s, the report {report:.1f} s")
-    print(f"  start-up and scoring {whole - processes - report:.1f} s")
-    print(f"a rerun with nothing to do: {rerun:.2f} s")
+        plots = [path.suffix[1:] for path in Path(out).glob("plots/*") if path.suffix in (".png", ".pdf")]
+    rest = {"forking and saving": processes - own, "loading and scoring": whole - processes - report, "report": report}
+    notes = ", ".join(f"{name} {duration(seconds)}" for name, seconds in rest.items())
+    yield Row(f"`cubesplat bench`, {len(runs)} runs", whole, "the methods' own time", own, notes)
+    yield Row("The same with nothing to do", rerun, "a bare interpreter", best(python, ""))
+    yield Row(
+        "`cubesplat report`", report, f"Matplotlib saving {len(plots)} empty plots", once(python, _EMPTY_PLOTS, *plots)
+    )
+
+
+def harness(subject: Subject) -> Iterator[Row]:
+    return overhead("--methods", ",".join(METHODS), "--data", subject.sequence.source, "--device", subject.device)
 
 
 if __name__ == "__main__":
-    main()
+    print(markdown(list(overhead(*sys.argv[1:]))))

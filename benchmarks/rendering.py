@@ -1,6 +1,5 @@
-"""Frames per hour of SynPano's renderers and of a stock Cycles script, each scored against a converged render."""
+"""SynPano's renderers beside a stock Cycles script, each scored against a converged render."""
 
-import multiprocessing
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -12,12 +11,17 @@ import click
 import numpy as np
 from PIL import Image
 
+from benchmarks.parts import SCENE, SEED
+from benchmarks.subject import Subject
+from benchmarks.table import Row, markdown
+from benchmarks.timing import in_new_process
 from synpano import paths
 from synpano.develop import to_srgb
 from synpano.options import resolve
 from synpano.session import blender_session
 from synpano.settings import SIZES, Settings
 
+TIMED, SCORED, CONVERGED_SAMPLES = 31, 2, 96
 _DB_PER_DOUBLING = 2.7  # of the stock script's samples; it only guides the search for them
 
 
@@ -82,10 +86,8 @@ def render(settings: Settings, poses: np.ndarray, indices: Sequence[int], starte
     return Run(settings, pictures, clocks[0] + (clocks[-1] - clocks[0]) * (len(poses) - 1) / (len(indices) - 1))
 
 
-def in_new_process(settings: Settings, poses: np.ndarray, indices: Sequence[int]) -> Run:
-    started = time.time()
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(render, (settings, poses, indices, started))
+def from_launch(settings: Settings, poses: np.ndarray, indices: Sequence[int]) -> Run:
+    return in_new_process({}, render, settings, poses, indices, time.time())
 
 
 def psnr(run: Run, converged: Run) -> np.ndarray:
@@ -99,39 +101,48 @@ def matching_stock(fast: Run, converged: Run, poses: np.ndarray) -> Run:
     """The stock script with about as many samples as it can have and still score no better than the fast renderer."""
     goal, samples, tried = psnr(fast, converged)[0], 8, dict[int, Run]()
     while samples not in tried:
-        tried[samples] = in_new_process(
+        tried[samples] = from_launch(
             replace(fast.settings, renderer="stock", samples=samples), poses, [*converged.pictures]
         )
         samples = max(1, int(samples * 2 ** ((goal - psnr(tried[samples], converged)[0]) / _DB_PER_DOUBLING)))
     return tried[max((count for count, run in tried.items() if psnr(run, converged)[0] <= goal), default=1)]
 
 
+def compare(settings: Settings, timed: int, scored: int, converged_samples: int) -> Iterator[Row]:
+    with blender_session() as blender:
+        path = paths.plan(blender.build(settings), "roam", settings.frames, settings.seed)
+    poses, indices = path.poses(np.arange(settings.frames)), range(settings.frames)[:timed]
+    sample = np.unique(np.linspace(0, indices[-1], scored + 2)[1:-1].round().astype(int)).tolist()
+    fast = from_launch(settings, poses, indices)
+    converged = from_launch(replace(settings, renderer="converged", samples=converged_samples), poses, sample)
+    stock = matching_stock(fast, converged, poses)
+
+    def quality(run: Run) -> str:
+        return "{:.1f} dB, {:.1f} on gloss, {:.1f} on glass, {:.0f} CPU s".format(*psnr(run, converged), run.seconds[0])
+
+    for run in (fast, from_launch(replace(settings, renderer="path-traced"), poses, sample)):
+        what = f"`{run.settings.renderer}`, {settings.frames} frames of `{settings.scene}`, {settings.width} wide"
+        peer = f"stock Cycles, {stock.settings.samples} samples"
+        yield Row(what, run.seconds[1], peer, stock.seconds[1], f"{quality(run)}, beside {quality(stock)}")
+
+
+def rendering(subject: Subject) -> Iterator[Row]:
+    """At the size that is nearest to the subject's."""
+    size = min(SIZES, key=lambda name: abs(SIZES[name].face_size - subject.size))
+    return compare(resolve(SCENE, size=size, seed=SEED), TIMED, SCORED, CONVERGED_SAMPLES)
+
+
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--scene", "scenes", multiple=True, default=["classroom", "street"])
 @click.option("--size", type=click.Choice(list(SIZES)), default="standard")
 @click.option("--seed", default=1)
-@click.option("--timed", type=click.IntRange(4), default=31, help="How many of the first frames to render fast.")
+@click.option("--timed", type=click.IntRange(4), default=TIMED, help="How many of the first frames to render fast.")
 @click.option(
-    "--scored", type=click.IntRange(2), default=2, help="How many of those the others render, and all are scored on."
+    "--scored", type=click.IntRange(2), default=SCORED, help="How many of those all render and are scored on."
 )
-@click.option("--converged-samples", default=96)
-def main(scenes: list[str], size: str, seed: int, timed: int, scored: int, converged_samples: int) -> None:
-    rows = []
-    for scene in scenes:
-        settings = resolve(scene, size=size, seed=seed, renderer="fast")
-        with blender_session() as blender:
-            poses = paths.plan(blender.build(settings), "roam", settings.frames, seed).poses(np.arange(settings.frames))
-        indices = range(settings.frames)[:timed]
-        sample = np.unique(np.linspace(0, indices[-1], scored + 2)[1:-1].round().astype(int)).tolist()
-        fast = in_new_process(settings, poses, indices)
-        converged = in_new_process(replace(settings, renderer="converged", samples=converged_samples), poses, sample)
-        stock = matching_stock(fast, converged, poses)
-        for run in (stock, in_new_process(replace(settings, renderer="path-traced"), poses, sample), fast):
-            name = "fast" if run is fast else f"{run.settings.renderer}, {run.settings.samples} samples"
-            figures = [*run.seconds, *(stock.seconds / run.seconds), *psnr(run, converged)]
-            rows.append(f"{scene:12}{name:24}" + "".join(f"{figure:11.1f}" for figure in figures))
-    titles = "CPU s", "wall s", "CPU gain", "wall gain", "PSNR", "on gloss", "on glass"
-    print(" " * 36 + "".join(f"{title:>11}" for title in titles), *rows, sep="\n")
+@click.option("--converged-samples", default=CONVERGED_SAMPLES)
+def main(scenes: list[str], size: str, seed: int, **sample: int) -> None:
+    print(markdown([row for scene in scenes for row in compare(resolve(scene, size=size, seed=seed), **sample)]))
 
 
 if __name__ == "__main__":
