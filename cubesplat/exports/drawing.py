@@ -75,13 +75,21 @@ def _sphere(width: int) -> tuple[Rig, Stitcher]:
 
 
 def _with_range(splats: Rasterizer, rig: Rig, world_from_camera: np.ndarray) -> np.ndarray:
-    """A rendering's channels, with range in place of z: unlike z, it agrees between faces."""
-    channels = splats.render(rig.face_poses(invert(world_from_camera)), rig.size).channels
-    channels[..., 3] /= rig.face_rays[..., 2]
+    """A rendering's channels, with inverse range for z: it agrees between faces, and a faint sky has no pull on it."""
+    channels = splats.render(rig.face_poses(invert(world_from_camera)), rig.size, inverse_depth=True).channels
+    channels[..., 3] *= rig.face_rays[..., 2]
     return channels
 
 
 def _view(channels: np.ndarray) -> View:
     drawn = Rendering(channels)
     colour = np.rint(drawn.colour.clip(0, 1) * 255).astype(np.uint8)
-    return View(colour, np.where(drawn.opacity < _COVERED, np.float32(0), drawn.depth), drawn.opacity)
+    return View(
+        colour,
+        np.where(
+            drawn.opacity < _COVERED,
+            np.float32(0),
+            np.divide(1, drawn.depth, out=np.zeros_like(drawn.depth), where=drawn.depth > 0),
+        ),
+        drawn.opacity,
+    )

@@ -33,7 +33,7 @@ def find_sightings(gaussians: Gaussians, poses: np.ndarray, valid: np.ndarray, d
         local = local[ahead]
         where = (local[:, :2] / local[:, 2:] + 1) / 2  # as shares of the face
         (x, y), (column, row) = (where * size).astype(int).T, (where * _SIZE).astype(int).T
-        unhidden = local[:, 2] < _BEHIND * splats.render(pose[None], _SIZE).depth[0, row, column]
+        unhidden = local[:, 2] * splats.render(pose[None], _SIZE, inverse_depth=True).depth[0, row, column] < _BEHIND
         distance, farthest = np.linalg.norm(local, axis=1), ranges[ahead].argmax(axis=1)
         better = unhidden & valid[view % len(valid), y, x] & (distance < ranges[ahead, farthest])
         places = ahead[better], farthest[better]

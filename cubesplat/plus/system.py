@@ -86,9 +86,6 @@ class PlusSlam(Slam):
     def _wants_keyframe(self, frame: Frame, quality: Quality) -> bool:
         return not self._doubtful and super()._wants_keyframe(frame, quality)
 
-    def _refine(self, keyframe: Frame) -> Landmarks:
-        return self._refiner.refine(keyframe, self._distance, searches=1 if self._config.refine_frames else 2)
-
     def _add_frame(self, frame: Frame) -> None:
         self._history.add(frame.index, frame.camera_from_world, self._near(frame, 1)[0])
 

@@ -120,7 +120,7 @@ class AdamTracker:
         valid: np.ndarray | None = None,
     ) -> Tracked:
         pose, exposure, count = self.descend(splats, faces, previous, valid)
-        rendering = splats.render(self._rig.face_poses(pose), self._rig.size)
+        rendering = splats.render(self._rig.face_poses(pose), self._rig.size, inverse_depth=True)
         (level,) = prepare(rendering, observe(faces[: len(self._rig)], 1, valid), 1)
         quality = assess(self._rig, rendering, level, Estimate(gain=np.exp(exposure[0]), bias=exposure[1]))
         return Tracked(pose, quality, count, count + 1)

@@ -18,14 +18,14 @@ _IS_RESIDUAL = (np.arange(LANES) == RESIDUAL).astype(np.float32)
 
 @kernel
 def planes(channels: np.ndarray) -> np.ndarray:
-    """A rendering [S, S, 5] to its grey level, inverse z and opacity, [3, S, S]."""
+    """A rendering of inverse depth [S, S, 5] to its grey level, inverse z and opacity, [3, S, S]."""
     size = len(channels)
     out = np.empty((3, size, size), np.float32)
     for row in range(size):
         for column in range(size):
             red, green, blue = channels[row, column, 0], channels[row, column, 1], channels[row, column, 2]
             out[0, row, column] = np.float32(0.299) * red + np.float32(0.587) * green + np.float32(0.114) * blue
-            out[1, row, column] = channels[row, column, 4] / max(channels[row, column, 3], np.float32(1e-9))
+            out[1, row, column] = channels[row, column, 3] / max(channels[row, column, 4], np.float32(1e-9))
             out[2, row, column] = channels[row, column, 4]
     return out
 

@@ -83,7 +83,7 @@ def observe(faces: np.ndarray, count: int, valid: np.ndarray | None = None) -> l
 
 
 def prepare(rendering: Rendering, observed: list[list[np.ndarray]], count: int) -> list[Level]:
-    """The finest `count` levels, coarse to fine."""
+    """The finest `count` levels, coarse to fine. The rendering holds inverse depth, which a faint sky cannot pull."""
 
     def select(channels: np.ndarray) -> list[np.ndarray]:
         image, inverse_z, opacity = alignment.planes(channels)
@@ -102,7 +102,7 @@ def assess(rig: Rig, rendering: Rendering, level: Level, estimate: Estimate) -> 
     covered = (sample.opacity > 0.5) & shown
     if count < MIN_POINTS or not covered.any():
         return Quality(np.inf, 0.0, 0.0, np.inf)
-    ranges = (sample.depth / rig.face_rays[every, every, 2])[covered]
+    ranges = 1 / (sample.depth * rig.face_rays[every, every, 2])[covered]
     solid = ranges[ranges < SKY_RANGE / 10]
     distance = np.percentile(solid if len(solid) else ranges, 25)
     return Quality(
@@ -126,7 +126,7 @@ class GaussNewtonTracker:
         rig, observed = self._rig, observe(faces[: len(self._rig)], self._levels, valid)
         pose, iterations, renders = predicted, 0, 0
         while True:
-            rendering, estimate = splats.render(rig.face_poses(pose), rig.size), Estimate()
+            rendering, estimate = splats.render(rig.face_poses(pose), rig.size, inverse_depth=True), Estimate()
             levels = prepare(rendering, observed, self._levels)
             for to_come, level in zip(reversed(range(len(levels))), levels, strict=True):
                 allowed = min(LEVEL_ITERATIONS, (self._max_iterations - iterations + to_come) // (to_come + 1))

@@ -16,6 +16,7 @@ from cubesplat.slam.frame import Frame
 
 CELLS = 16  # along a face; each gives one patch at most
 MAX_VIEWS = 16
+MAX_SLOPE = 6.0
 
 
 def _corners(image: np.ndarray, allowed: np.ndarray) -> np.ndarray:
@@ -31,6 +32,24 @@ def _corners(image: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     rows, columns = np.nonzero(grid.max(axis=2) > 0.3)
     down, across = np.divmod(grid.argmax(axis=2)[rows, columns], cell)
     return np.column_stack([columns * cell + across, rows * cell + down])
+
+
+def _slopes(rig: Rig, depth: Depth, faces: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """How ln(inverse z) grows across and down at those pixels of `depth`, [N, 2]."""
+    size = depth.inverse_range.shape[1]
+    reach = max(size // 32, 1)
+
+    def inverse_z(down: int, across: int) -> np.ndarray:
+        v, u = (rows + down).clip(0, size - 1), (columns + across).clip(0, size - 1)
+        return depth.inverse_range[faces, v, u] * np.linalg.norm(rig.resized(size).unproject(np.c_[u, v] + 0.5), axis=1)
+
+    here = inverse_z(0, 0)
+    steps = [gentler(here - inverse_z(-v, -u), inverse_z(v, u) - here) for v, u in ((0, reach), (reach, 0))]
+    return (np.column_stack(steps) * (size / 2 / reach) / (here[:, None] + 1e-6)).clip(-MAX_SLOPE, MAX_SLOPE)
+
+
+def gentler(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return np.where(before * after > 0, np.where(abs(before) < abs(after), before, after), 0)
 
 
 class Host:
@@ -49,6 +68,7 @@ class Host:
         columns, rows = (places * depth.inverse_range.shape[1] // rig.size).T
         self._on_plane, self.bearings = rig.unproject(places), rig.bearings(self._faces, places)
         self.inverse_ranges = depth.inverse_range[self._faces, rows, columns].astype(float)
+        self._slopes = _slopes(rig, depth, self._faces, rows, columns)
         self.views: dict[Frame, np.ndarray] = {}  # gauges [N, 2, 3]
 
     def search(self, camera_from_world: np.ndarray, packed: np.ndarray) -> np.ndarray:
@@ -56,7 +76,7 @@ class Host:
         points = self._on_plane.copy()
         points[:, 2] = self.inverse_ranges * np.linalg.norm(points, axis=1)
         motions = camera_from_world @ invert(self._rig.face_poses(self.frame.camera_from_world))
-        return patches.align(self._pixels, self._faces, points, motions, packed)
+        return patches.align(self._pixels, self._faces, points, self._slopes, motions, packed)
 
     def remember(self, frame: Frame, gauges: np.ndarray) -> None:
         self.views[frame] = gauges

@@ -18,6 +18,7 @@ SLOPE_PRIOR, SHIFT_PRIOR = 20.0, 0.002  # they keep a straight edge from sliding
 # Noise makes an edge look fixed along its length, where it has only stayed as predicted. Believing this share of
 # a patch's texture would pull the poses back to the tracker's.
 FALSE_INFORMATION = 0.03
+STRICTNESS = 2.5  # gauges overstate precision by this much, so that the robust loss sets in sooner
 _OFFSETS = (np.concatenate([np.arange(PIXELS) % SIDE, np.arange(PIXELS) // SIDE]) - (SIDE - 1) / 2).astype(np.float32)
 
 
@@ -52,7 +53,7 @@ def _linearise(
 
 
 @inlined
-def _solve(rows: np.ndarray, state: np.ndarray, system: np.ndarray) -> tuple[float, float]:
+def _solve(rows: np.ndarray, state: np.ndarray, start: np.ndarray, system: np.ndarray) -> tuple[float, float]:
     """One Gauss-Newton step on `state`. Returns how far the shift moved, and the patch's texture.
 
     `system` [6, 6] is left eliminated: its last corner holds the misfit, and the one before the shift's information.
@@ -67,7 +68,7 @@ def _solve(rows: np.ndarray, state: np.ndarray, system: np.ndarray) -> tuple[flo
     for i in range(1, 5):
         prior = SLOPE_PRIOR if i < 3 else SHIFT_PRIOR * texture
         system[i, i] += prior
-        system[i, 5] += prior * state[i]
+        system[i, 5] += prior * (state[i] - start[i])
     for pivot in range(3):
         for i in range(pivot + 1, 6):
             for j in range(i, 6):
@@ -94,7 +95,7 @@ def _gauge(ray: Vector, motion: np.ndarray, system: np.ndarray, texture: float, 
     variance = 4 * (max(system[5, 5], 0.0) / PIXELS + 0.2)  # blurring leaves about one independent pixel in four
     for axis in range(2):
         information = max(middle + (1 - 2 * axis) * radius - FALSE_INFORMATION * texture, 0.0)
-        scale = np.sqrt(dot(ray, ray) * information / (variance + information * BEST_PRECISION**2)) / pixel
+        scale = STRICTNESS * np.sqrt(dot(ray, ray) * information / (variance + information * BEST_PRECISION**2)) / pixel
         ux, uy = np.cos(angle + axis * np.pi / 2) * scale, np.sin(angle + axis * np.pi / 2) * scale
         out[axis, 0], out[axis, 1], out[axis, 2] = rotate(motion, (ux, uy, -(ux * ray[0] + uy * ray[1]) / ray[2]))
 
@@ -104,19 +105,21 @@ def align(
     patches: np.ndarray,  # [N, 3, 64], from `cut`
     faces: np.ndarray,  # [N], the host face of each
     points: np.ndarray,  # [N, 3]: x/z, y/z and inverse z on that face
+    slopes: np.ndarray,  # [N, 2]: how ln(inverse z) is expected to grow with x/z and y/z
     target_from_faces: np.ndarray,  # [K, 4, 4]
     packed: np.ndarray,  # the target's faces
 ) -> np.ndarray:
     """Each patch's gauge in the target (see `bundle.Sightings`), or zeros where it was not found."""
     pixel, gauges = 2 / packed.shape[1], np.zeros((len(patches), 2, 3), np.float32)
-    rows, system, state = np.empty((6, PIXELS), np.float32), np.empty((6, 6)), np.empty(5)
+    rows, system, state, start = np.empty((6, PIXELS), np.float32), np.empty((6, 6)), np.empty(5), np.zeros(5)
     for n in range(len(patches)):
         patch, motion, (x, y, w) = patches[n], target_from_faces[faces[n]], points[n]
-        state[:] = 0
+        start[1:3] = slopes[n]
+        state[:] = start
         for _ in range(8):
             if not _linearise(patch, (x, y, w), motion, packed, state, rows):
                 break
-            moved, texture = _solve(rows, state, system)
+            moved, texture = _solve(rows, state, start, system)
             if not np.hypot(state[3], state[4]) < MAX_SHIFT:
                 break
             if moved < CONVERGED:

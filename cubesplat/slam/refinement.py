@@ -20,7 +20,9 @@ from cubesplat.slam.frame import Frame
 from cubesplat.slam.hosts import Host, found
 
 RECENT, OLDER = 4, 6  # a keyframe's partners
-SETTLED = 0.3  # pixels; after a larger move the patches are sought again
+# A search leans towards where it starts, so it is repeated until the pose moves by less than SETTLED pixels.
+REFINE_SEARCHES, LOCATE_SEARCHES, SETTLED = 2, 4, 0.1
+ITERATIONS = 4
 MIN_SIGHTINGS = 50  # with fewer, the tracked pose is the safer one
 
 
@@ -30,19 +32,22 @@ class Refiner:
         self.hosts: list[Host] = []
         self._packed: dict[Frame, np.ndarray] = {}  # of the latest partners
 
-    def refine(self, keyframe: Frame, distance: float, searches: int) -> Landmarks:
+    def refine(self, keyframe: Frame, distance: float) -> Landmarks:
         """Find earlier patches in a new keyframe, then move it and the ones just before. Older poses stay."""
         partners, packed = self._partners(keyframe, distance), self._pack(keyframe)
         self._packed[keyframe] = packed
         window = self.hosts[max(len(self.hosts) - self._window, 0) :]
         free = [*(host.frame for host in window[1:]), keyframe][: self._window]
-        for _ in range(searches):
+        for _ in range(REFINE_SEARCHES):
             sightings = each(lambda host: host.search(keyframe.camera_from_world, packed), partners)
             for host, gauges in zip(partners, sightings, strict=True):
                 host.remember(keyframe, gauges)
             if sum(found(gauges).sum() for gauges in sightings) < MIN_SIGHTINGS:
                 break
-            self.adjust(partners + window, free, iterations=2 * searches)
+            start = keyframe.camera_from_world
+            self.adjust(partners + window, free, ITERATIONS)
+            if self._settled(start, keyframe.camera_from_world):
+                break
         return Landmarks(*map(np.concatenate, zip(*(host.landmarks(keyframe) for host in partners), strict=True)))
 
     def add(self, keyframe: Frame, depth: Depth, distance: float) -> None:
@@ -62,7 +67,7 @@ class Refiner:
         """Move a frame to where the hosts' patches put it, and count those found. It changes nothing else."""
         packed, count = self._pack(frame), 0
         poses = np.array([frame.camera_from_world, *(host.frame.camera_from_world for host in hosts)])
-        for _ in range(2):
+        for _ in range(LOCATE_SEARCHES):
             sightings = each(lambda host: host.search(poses[0], packed), hosts)
             if (count := sum(found(gauges).sum() for gauges in sightings)) < MIN_SIGHTINGS:
                 return count
@@ -70,8 +75,11 @@ class Refiner:
                 Bundle(number, host.bearings, host.inverse_ranges, np.zeros(1, int), gauges[None])
                 for number, (host, gauges) in enumerate(zip(hosts, sightings, strict=True), 1)
             ]
-            start, poses[0] = poses[0].copy(), adjust_bundles(poses, np.zeros(1, int), bundles, 3, move_points=False)[0]
-            if np.linalg.norm(log(poses[0] @ invert(start))) * self._rig.size / 2 < SETTLED:
+            start, poses[0] = (
+                poses[0].copy(),
+                adjust_bundles(poses, np.zeros(1, int), bundles, ITERATIONS, move_points=False)[0],
+            )
+            if self._settled(start, poses[0]):
                 break
         frame.camera_from_world = poses[0]
         return count
@@ -100,6 +108,9 @@ class Refiner:
         self.hosts = [host for host in self.hosts if host.frame is not keyframe]
         for host in self.hosts:
             host.views.pop(keyframe, None)
+
+    def _settled(self, before: np.ndarray, after: np.ndarray) -> bool:
+        return bool(np.linalg.norm(log(after @ invert(before))) * self._rig.size / 2 < SETTLED)
 
     def _partners(self, keyframe: Frame, distance: float) -> list[Host]:
         """The latest keyframes, and a spread of older ones nearby, which hold down drift."""

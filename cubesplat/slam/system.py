@@ -134,12 +134,8 @@ class Slam:
         self._history.add_keyframe(frame)
         with self.stopwatch("refinement"):
             match_exposure(frame, self.keyframes[-1], self._distance)
-            landmarks = self._refine(frame)
+            landmarks = self._refiner.refine(frame, self._distance)
         self._map(frame, self.keyframes, landmarks)
-
-    def _refine(self, keyframe: Frame) -> Landmarks:
-        # A search leans towards where it starts, so search again from the better pose.
-        return self._refiner.refine(keyframe, self._distance, searches=2)
 
     def _map(self, frame: Frame, others: list[Frame], landmarks: Landmarks) -> None:
         with self.stopwatch("depth"):
