@@ -1,19 +1,52 @@
-"""Morphology on the boolean mask of one face."""
+"""Maps over the cube, [6, s, s], and morphology on their faces."""
+
+from collections.abc import Callable
+from functools import cache
 
 import cv2
 import numpy as np
 
+from cubesplat.cameras.rig import CUBE, Rig
 
-def disc(radius: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+
+def at(faces: np.ndarray, rays: np.ndarray) -> np.ndarray:
+    """The nearest pixel to each ray [N, 3]."""
+    which, points = Rig.of(tuple(CUBE), faces.shape[1]).locate(rays)
+    columns, rows = points.astype(int).clip(0, faces.shape[1] - 1).T
+    return faces[which, rows, columns]
+
+
+def blur(faces: np.ndarray, side: int) -> np.ndarray:
+    return np.stack([cv2.blur(face, (side, side)) for face in faces])
 
 
 def morph(mask: np.ndarray, operation: int, radius: int) -> np.ndarray:
-    return cv2.morphologyEx(mask.view(np.uint8), operation, disc(radius)).view(bool)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    return cv2.morphologyEx(mask.view(np.uint8), operation, disc).view(bool)
 
 
-def spread(mask: np.ndarray, through: np.ndarray, reach: int) -> np.ndarray:
-    """The mask, and what it can get to in `reach` steps."""
-    for _ in range(reach if mask.any() else 0):
-        mask = mask | morph(mask, cv2.MORPH_DILATE, 1) & through
-    return mask
+def holding(mask: np.ndarray, seeds: np.ndarray, count: float) -> np.ndarray:
+    """The connected parts of a mask that hold at least `count` seeds. A pixel may hold several."""
+    total, parts = cv2.connectedComponents(mask.view(np.uint8))
+    return mask & (np.bincount(parts[mask], seeds[mask], total) >= count).take(np.asarray(parts, np.int32))
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """With its holes."""
+    border = np.pad(np.zeros_like(mask[2:, 2:]), 1, constant_values=True)
+    return ~holding(~mask, border, 1)
+
+
+def across_seams(find: Callable[..., np.ndarray], *maps: np.ndarray) -> np.ndarray:
+    """`find` on each face of the maps [6, s, s], with a border of what the faces beside it hold."""
+    size = maps[0].shape[1]
+    inside = slice(size // 4, size // 4 + size)
+    return np.stack([find(*(one.take(pixels) for one in maps))[inside, inside] for pixels in _bordered(size)])
+
+
+@cache
+def _bordered(size: int) -> np.ndarray:
+    """The flat index into [6, size, size] of each pixel of the faces, carried on a quarter past each edge."""
+    cube, centres = Rig.of(tuple(CUBE), size), np.arange(-(size // 4), size + size // 4) + 0.5
+    rays = cube.unproject(np.stack(np.meshgrid(centres, centres), axis=-1)) @ cube.face_from_camera[:, None, :3, :3]
+    return at(np.arange(len(cube) * size**2).reshape(-1, size, size), rays.reshape(-1, 3)).reshape(rays.shape[:3])

@@ -30,7 +30,8 @@ class PlusSlam(Slam):
     def __init__(self, camera: Camera, config: PlusConfig, device: str = "cpu") -> None:
         super().__init__(camera, config, device)
         self._config = config
-        self._atlas, self._occluders = Atlas(self._splats, self._rig.size), Occluders(self._rig.size, self._valid)
+        self._atlas = Atlas(self._splats, self._rig.size)
+        self._occluders = Occluders(self._splats, self._rig.size, self._valid)
         self._places = Places(config.seed)
         if config.refine_frames:
             self._tracker = CoarseTracker(config, self._tracking_rig)
@@ -101,15 +102,14 @@ class PlusSlam(Slam):
         local = [*self._near(frame, config.local_keyframes - 1), frame]
         with self.stopwatch("seeding"):
             self._atlas.focus(local, self._distance)
-            rendering = view_of(self._rig, self._splats, frame)
         if config.masking:
             with self.stopwatch("masking"):
-                self._occluders.find_passers(frame, rendering, depth)
+                self._occluders.find_passers(frame, depth, self._distance)
         with self.stopwatch("refinement"):
             self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
-            self._atlas.add(frame, seeds(self._rig, frame, depth, rendering))
+            self._atlas.add(frame, seeds(self._rig, frame, depth, view_of(self._rig, self._splats, frame)))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(local)
         with self.stopwatch("places"):
@@ -143,6 +143,8 @@ class PlusSlam(Slam):
         frame.retire(heir)
 
     def _close(self) -> None:
+        with self.stopwatch("masking"):
+            self._occluders.finish()
         if self._config.global_pass:
             with self.stopwatch("refinement"):
                 self._refiner.adjust_all(4)
@@ -151,13 +153,11 @@ class PlusSlam(Slam):
             for start in range(0, len(self.keyframes), count):
                 block = self.keyframes[start : start + count]
                 self._atlas.focus(block, self._distance)
-                if self._config.masking:
-                    self._occluders.review(self._splats, block, len(self._rig))
                 self._mapper.close(block)
 
     def _find_mount(self, frames: list[Frame]) -> None:
         with self.stopwatch("masking"):
-            self._occluders.find_mount(frames)
+            self._occluders.find_mount(frames, self._distance)
         self._valid = self._occluders.valid
 
     def _near(self, frame: Frame, count: int, among: list[Frame] | None = None) -> list[Frame]:
