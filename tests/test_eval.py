@@ -9,9 +9,7 @@ import pytest
 import torch
 from PIL import Image
 from plyfile import PlyData, PlyElement
-from safetensors.torch import load_file
 from scipy.ndimage import minimum_filter
-from torchmetrics.functional.image import lpips as reference_lpips
 from torchmetrics.functional.image import structural_similarity_index_measure
 
 from cubesplat.cameras.camera import Camera
@@ -33,7 +31,7 @@ from eval.protocol import evaluate
 from eval.scores import is_scored, read_lpips
 from eval.trajectory_error import compare
 from eval.views import FACES, Views
-from tests import room
+from tests import lpips_twin, room
 
 FRAMES, WIDTH = 10, 256
 
@@ -281,23 +279,10 @@ def test_asking_whether_scores_are_fresh_loads_nothing_heavy():
 
 @pytest.fixture(scope="module")
 def torchmetrics_lpips():
-    """Its own code, with a stand-in for torchvision's VGG16."""
     try:
-        weights = load_file(perceptual.backbone_file())
+        return lpips_twin.torchmetrics_lpips()
     except CubeSplatError as error:
         pytest.skip(str(error))
-    layers, before = [], 3
-    for widths in ([64] * 2, [128] * 2, [256] * 3, [512] * 3, [512] * 3):
-        for width in widths:
-            layers += [torch.nn.Conv2d(before, width, 3, padding=1), torch.nn.ReLU()]
-            before = width
-        layers.append(torch.nn.MaxPool2d(2))
-    backbone = torch.nn.ModuleDict({"features": torch.nn.Sequential(*layers)})
-    backbone.load_state_dict({name: tensor for name, tensor in weights.items() if name.startswith("features.")})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reference_lpips, "_get_tv_model_features", lambda *_: backbone["features"])
-        network = reference_lpips._NoTrainLpips(net="vgg")
-    return lambda *pair: network(*(torch.tensor(a).permute(0, 3, 1, 2) for a in pair), normalize=True).flatten().numpy()
 
 
 def test_lpips_matches_torchmetrics_and_is_cached_by_the_pixels(torchmetrics_lpips, true_run, scene, monkeypatch):
