@@ -42,6 +42,8 @@ def targets():
 class NoBlockingCopies(TorchDispatchMode):
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
         kwargs = kwargs or {}
+        # A list as an index is a blocking copy from the host, which happens out of this mode's sight.
+        assert operation.overloadpacket not in (torch.ops.aten.index, torch.ops.aten.index_put_)
         if operation is torch.ops.aten._to_copy.default and kwargs.get("device", args[0].device) != args[0].device:
             assert kwargs.get("non_blocking")
         elif len({leaf.device for leaf in torch.utils._pytree.tree_leaves(args) if torch.is_tensor(leaf)}) > 1:

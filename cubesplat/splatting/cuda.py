@@ -206,7 +206,7 @@ class GsplatRasterizer:
         return self._send(np.asarray(array, np.float32))
 
     def _send(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device, non_blocking=True, copy=True)
+        return torch.from_numpy(np.require(array, None, ["C", "W"])).to(self.device, non_blocking=True, copy=True)
 
     def _synchronise(self) -> None:
         torch.get_device_module(self.device).synchronize()

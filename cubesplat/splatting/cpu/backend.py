@@ -145,7 +145,7 @@ class CpuRasterizer:
 
         across, total = -(-size // tile), int(self._firsts.cumsum(out=self._firsts)[-1])
         self._entries, self._cores = np.empty((total, 2), np.uint32), total // _ENTRIES_PER_CORE
-        starts = np.empty((chunks, across**2 + 1), np.uint32)
+        starts = np.empty((chunks, across**2 + 1), np.int64)
         share(enter, self._splats, self._counts, CHUNK, across, self._firsts, starts, self._entries, cores=self._cores)
 
         strokes, spans = _at_least(self._strokes, total + LANES * across**2), np.empty((across**2, 4), np.int64)

@@ -96,21 +96,21 @@ def arrange(
     for index in tasks(counter, len(spans)):
         first, count = index * LANES, 0  # with room to round each tile up
         for chunk in range(len(starts)):
-            first += np.int64(starts[chunk, index] - starts[chunk, 0])
-            count += np.int64(starts[chunk, index + 1] - starts[chunk, index])
+            first += starts[chunk, index] - starts[chunk, 0]
+            count += starts[chunk, index + 1] - starts[chunk, index]
         keys, i = np.empty(count, np.int64), 0
         for chunk in range(len(starts)):
             for entry in range(starts[chunk, index], starts[chunk, index + 1]):
-                keys[i], i = np.int64(bits[entries[entry, 0], 9]) << 32 | np.int64(entry), i + 1
+                keys[i], i = np.int64(bits[entries[entry, 0], 9]) << 32 | entry, i + 1
         _near_to_far(keys)
 
         blocks = 0
         for start in range(first, first + count, LANES):
             end = min(start + LANES, first + count)
             for i in range(start, start + LANES):
-                entry = np.uint32(keys[np.uint64(min(i, end - 1) - first)])
-                simd.store(strokes, i * LANES, simd.load(splats, np.int64(entries[entry, 0]) * LANES))
-                entries[entry, 1] = min(i, end - 1)
+                placed = np.uint32(keys[np.uint64(min(i, end - 1) - first)])
+                simd.store(strokes, i * LANES, simd.load(splats, np.int64(entries[placed, 0]) * LANES))
+                entries[placed, 1] = min(i, end - 1)
             splat = simd.load_columns(strokes, start * LANES)
             row = _strokes(splat, index % across * tile, index // across * tile, tile, size, max_alpha)
             simd.store_columns(strokes, start * LANES, row)
