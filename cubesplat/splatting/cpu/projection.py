@@ -181,6 +181,7 @@ def project_backward(
         stop, pose_gradient = chunk * CHUNK + counts[chunk], simd.broadcast(0.0)
         for i in range(chunk * CHUNK, chunk * CHUNK + -(-counts[chunk] // LANES) * LANES):
             simd.store(splats, i * LANES, 0.0)
+            simd.prefetch(rows, owners[min(i, stop - 1)] * LANES)
         for entry in range(firsts[chunk], firsts[chunk + 1]):
             at, stroke = np.int64(entries[np.uint64(entry), 0]) * LANES, np.int64(entries[np.uint64(entry), 1])
             simd.store(splats, at, simd.load(splats, at) + simd.load(sums, stroke * LANES))
