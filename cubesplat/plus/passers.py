@@ -18,7 +18,7 @@ ALIKE, UNLIKE = 8, 14  # levels of some colour
 BEHIND, SLACK = 0.8, 0.05  # a surface is behind a point under this share of its inverse range, less SLACK / distance
 FIRM = 0.4  # the share of witnesses that must bear a point out
 LIKELY, SURE = 0.45, 0.68  # suspicion: a blob is a patch over the first, with some pixels over the second
-PROOF, MIN_SURE = 36, 4  # so many of those prove that something moves, and after that so few will do
+PROOF, MIN_SURE = 100, 4  # so many of those prove that something moves, and after that so few will do
 CLEAR, CORE = 0.3, 0.58  # the still scene's colours are learnt under the first, and the passers' over the second
 MARGIN = 1  # pixels
 
