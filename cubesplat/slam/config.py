@@ -20,7 +20,7 @@ class Config(Settings):
     depth: Literal["stereo", "depth-anywhere", "ground-truth", "none"] = "stereo"
     depth_weights: Path | None = None  # the checkpoint of Depth Anywhere
     mapping_iterations: int = Field(default=8, ge=1)  # a keyframe; each takes one step on every face
-    closing_iterations: int = Field(default=5, ge=0)  # a keyframe, after the last frame
+    closing_iterations: int = Field(default=6, ge=0)  # a keyframe, after the last frame
     densify_every: int = Field(default=4, ge=1)  # keyframes
     reset_opacity_every: int = Field(default=10, ge=1)  # keyframes
 

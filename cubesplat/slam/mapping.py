@@ -12,10 +12,10 @@ from cubesplat.slam.drafts import Drafts, Images
 from cubesplat.slam.frame import Frame
 from cubesplat.splatting.rasterizer import Rasterizer, Rates, Target
 
-RATES = Rates(mean=0.25, log_scale=0.1, quat=0.04, logit_opacity=0.15, colour=0.015)
+RATES = Rates(mean=0.25, log_scale=0.08, quat=0.04, logit_opacity=0.25, colour=0.03)
 EPSILON = 0.06
 WINDOW = 5  # half the steps go to this many of the newest keyframes
-DRAFT_SHARE = 0.7  # of the closing steps; the rest, and no others, are at full size
+DRAFT_SHARE = 0.5  # of the closing steps; the rest, and no others, are at full size
 
 
 class Mapper:
