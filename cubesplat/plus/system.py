@@ -147,7 +147,8 @@ class PlusSlam(Slam):
             self._occluders.finish()
         if self._config.global_pass:
             with self.stopwatch("refinement"):
-                self._refiner.adjust_all(4)
+                self._refiner.widen()
+                self._refiner.adjust_all(5)
         with self.stopwatch("mapping"):
             count = self._config.local_keyframes
             for start in range(0, len(self.keyframes), count):

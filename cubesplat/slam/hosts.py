@@ -8,6 +8,7 @@ import numpy as np
 from cubesplat.cameras.faces import inner
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth, Landmarks
+from cubesplat.depth.slopes import slopes
 from cubesplat.geometry import invert
 from cubesplat.kernels.threads import each
 from cubesplat.slam import patches
@@ -34,42 +35,31 @@ def _corners(image: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     return np.column_stack([columns * cell + across, rows * cell + down])
 
 
-def _slopes(rig: Rig, depth: Depth, faces: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """How ln(inverse z) grows across and down at those pixels of `depth`, [N, 2]."""
-    size = depth.inverse_range.shape[1]
-    reach = max(size // 32, 1)
-
-    def inverse_z(down: int, across: int) -> np.ndarray:
-        v, u = (rows + down).clip(0, size - 1), (columns + across).clip(0, size - 1)
-        return depth.inverse_range[faces, v, u] * np.linalg.norm(rig.resized(size).unproject(np.c_[u, v] + 0.5), axis=1)
-
-    here = inverse_z(0, 0)
-    steps = [gentler(here - inverse_z(-v, -u), inverse_z(v, u) - here) for v, u in ((0, reach), (reach, 0))]
-    return (np.column_stack(steps) * (size / 2 / reach) / (here[:, None] + 1e-6)).clip(-MAX_SLOPE, MAX_SLOPE)
-
-
-def gentler(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return np.where(before * after > 0, np.where(abs(before) < abs(after), before, after), 0)
-
-
 class Host:
     def __init__(self, rig: Rig, frame: Frame, images: np.ndarray, depth: Depth) -> None:
         """Cut patches from the keyframe's grey `images`, where their range was measured."""
 
-        def corners(face: int) -> np.ndarray:
-            allowed = depth.measured_at(face, rig.size) & inner(frame.valid, face, patches.SIDE // 2 + 2)
-            return _corners(images[face], allowed)
+        size = depth.inverse_range.shape[1]
+        cosines = rig.resized(size).face_rays[..., 2]
 
-        chosen = each(corners, range(len(rig)))
-        self._rig, self.frame = rig, frame
-        self._faces = np.repeat(np.arange(len(rig)), [len(face) for face in chosen])
-        self._pixels = np.concatenate([patches.cut(*pair) for pair in zip(images, chosen, strict=True)])
-        places = np.concatenate(chosen)
-        columns, rows = (places * depth.inverse_range.shape[1] // rig.size).T
+        def cut(face: int) -> tuple[np.ndarray, ...]:
+            allowed = depth.measured_at(face, rig.size) & inner(frame.valid, face, patches.SIDE // 2 + 2)
+            places = _corners(images[face], allowed)
+            (columns, rows), inverse_z = (places * size // rig.size).T, depth.inverse_range[face] / cosines
+            tilts = slopes(inverse_z, rows, columns, size // 32) / (inverse_z[rows, columns] + 1e-6)
+            pixels, inverse_ranges = patches.cut(images[face], places), depth.inverse_range[face, rows, columns]
+            return np.full(len(places), face), places, pixels, tilts.T.clip(-MAX_SLOPE, MAX_SLOPE), inverse_ranges
+
+        parts = map(np.concatenate, zip(*each(cut, range(len(rig))), strict=True))
+        self._faces, places, self._pixels, self._slopes, inverse_ranges = parts
+        self._rig, self.frame, self.inverse_ranges = rig, frame, inverse_ranges.astype(float)
         self._on_plane, self.bearings = rig.unproject(places), rig.bearings(self._faces, places)
-        self.inverse_ranges = depth.inverse_range[self._faces, rows, columns].astype(float)
-        self._slopes = _slopes(rig, depth, self._faces, rows, columns)
         self.views: dict[Frame, np.ndarray] = {}  # gauges [N, 2, 3]
+
+    @property
+    def nearness(self) -> float:
+        """The inverse range of the nearer patches."""
+        return float(np.percentile(self.inverse_ranges, 75)) if len(self.inverse_ranges) else 0.0
 
     def search(self, camera_from_world: np.ndarray, packed: np.ndarray) -> np.ndarray:
         """The patches' gauges in a frame's packed grey faces; zeros for those not found."""
@@ -82,6 +72,14 @@ class Host:
         self.views[frame] = gauges
         if len(self.views) > MAX_VIEWS:
             del self.views[next(iter(self.views))]
+
+    def drop_unseen(self) -> None:
+        """A patch that no view has shown is noise or an occluding edge, and every search for it is wasted."""
+        keep = np.any([found(gauges) for gauges in self.views.values()], axis=0)
+        self._faces, self._pixels, self._slopes = self._faces[keep], self._pixels[keep], self._slopes[keep]
+        self._on_plane, self.bearings = self._on_plane[keep], self.bearings[keep]
+        self.inverse_ranges = self.inverse_ranges[keep]
+        self.views = {frame: gauges[keep] for frame, gauges in self.views.items()}
 
     def bundle(self, numbers: Mapping[Frame, int]) -> Bundle:
         viewers = np.array([numbers[frame] for frame in self.views])

@@ -23,7 +23,13 @@ RECENT, OLDER = 4, 6  # a keyframe's partners
 # A search leans towards where it starts, so it is repeated until the pose moves by less than SETTLED pixels.
 REFINE_SEARCHES, LOCATE_SEARCHES, SETTLED = 2, 4, 0.1
 ITERATIONS = 4
+WIDE, WIDE_PARTNERS = (0.3, 2.5), 8  # baselines, times the range of the nearer patches
 MIN_SIGHTINGS = 50  # with fewer, the tracked pose is the safer one
+
+
+def _spread(hosts: list[Host], count: int) -> list[Host]:
+    count = min(count, len(hosts))
+    return [hosts[pick * len(hosts) // count] for pick in range(count)]
 
 
 class Refiner:
@@ -39,7 +45,7 @@ class Refiner:
         window = self.hosts[max(len(self.hosts) - self._window, 0) :]
         free = [*(host.frame for host in window[1:]), keyframe][: self._window]
         for _ in range(REFINE_SEARCHES):
-            sightings = each(lambda host: host.search(keyframe.camera_from_world, packed), partners)
+            sightings = self._search(partners, keyframe.camera_from_world, packed)
             for host, gauges in zip(partners, sightings, strict=True):
                 host.remember(keyframe, gauges)
             if sum(found(gauges).sum() for gauges in sightings) < MIN_SIGHTINGS:
@@ -55,6 +61,8 @@ class Refiner:
         host, frames = Host(self._rig, keyframe, self._grey(keyframe), depth), self._partners(keyframe, distance)
         self._packed = {frame: self._pack(frame) for frame in [*(other.frame for other in frames), keyframe]}
         self.sight([(host, other.frame) for other in frames])
+        if len(frames) >= RECENT:
+            host.drop_unseen()
         self.hosts.append(host)
 
     def sight(self, pairs: list[tuple[Host, Frame]]) -> None:
@@ -68,7 +76,7 @@ class Refiner:
         packed, count = self._pack(frame), 0
         poses = np.array([frame.camera_from_world, *(host.frame.camera_from_world for host in hosts)])
         for _ in range(LOCATE_SEARCHES):
-            sightings = each(lambda host: host.search(poses[0], packed), hosts)
+            sightings = self._search(hosts, poses[0], packed)
             if (count := sum(found(gauges).sum() for gauges in sightings)) < MIN_SIGHTINGS:
                 return count
             bundles = [
@@ -77,7 +85,7 @@ class Refiner:
             ]
             start, poses[0] = (
                 poses[0].copy(),
-                adjust_bundles(poses, np.zeros(1, int), bundles, ITERATIONS, move_points=False)[0],
+                adjust_bundles(poses, np.zeros(1, int), bundles, 2, move_points=False)[0],
             )
             if self._settled(start, poses[0]):
                 break
@@ -96,6 +104,16 @@ class Refiner:
         for frame, pose in zip(free, poses, strict=False):
             frame.camera_from_world = pose
 
+    def widen(self) -> None:
+        """Seek patches across wide baselines. Over short ones, the slide of occluding edges drifts the scale."""
+        poses = np.array([host.frame.camera_from_world for host in self.hosts])
+        for viewer, pose in zip(self.hosts, poses, strict=True):
+            parallax = baseline(poses, pose) * viewer.nearness
+            apart = [host for host, wide in zip(self.hosts, parallax, strict=True) if WIDE[0] < wide < WIDE[1]]
+            hosts = _spread([host for host in apart if viewer.frame not in host.views], WIDE_PARTNERS)
+            for host, gauges in zip(hosts, self._search(hosts, pose, self._pack(viewer.frame)), strict=True):
+                host.views[viewer.frame] = gauges
+
     def adjust_all(self, iterations: int) -> None:
         self.adjust(self.hosts, [host.frame for host in self.hosts[1:]], iterations)
 
@@ -109,6 +127,10 @@ class Refiner:
         for host in self.hosts:
             host.views.pop(keyframe, None)
 
+    @staticmethod
+    def _search(hosts: list[Host], camera_from_world: np.ndarray, packed: np.ndarray) -> list[np.ndarray]:
+        return each(lambda host: host.search(camera_from_world, packed), hosts)
+
     def _settled(self, before: np.ndarray, after: np.ndarray) -> bool:
         return bool(np.linalg.norm(log(after @ invert(before))) * self._rig.size / 2 < SETTLED)
 
@@ -118,8 +140,7 @@ class Refiner:
         if not older:
             return recent
         lengths = baseline(np.array([host.frame.camera_from_world for host in older]), keyframe.camera_from_world)
-        near, count = np.flatnonzero(lengths < distance), min(OLDER, (lengths < distance).sum())
-        return [older[near[pick * len(near) // count]] for pick in range(count)] + recent
+        return _spread([host for host, length in zip(older, lengths, strict=True) if length < distance], OLDER) + recent
 
     def _pack(self, frame: Frame) -> np.ndarray:
         if frame in self._packed:
