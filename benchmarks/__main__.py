@@ -50,7 +50,7 @@ def rows_of(part: Part, subject: Subject) -> list[Row]:
 @click.option("--skip", multiple=True, metavar="PART", type=click.Choice(list(PARTS)), help="Leave this part out.")
 @click.option("--size", "sizes", multiple=True, type=click.Choice(list(SIZES)), help="Only this size.  [default: both]")
 @click.option("--data", multiple=True, type=click.Path(exists=True, path_type=Path), help="A sequence to time instead.")
-@click.option("--few", type=click.IntRange(10), help="Frames for the slow methods.  [default: 60 at 128², 12 at 512²]")
+@click.option("--few", type=click.IntRange(10), help="Frames for the slow methods.  [default: 60 at 128², 16 at 512²]")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", help="For whole runs.")
 @click.option("--renders", type=PATH, default="data/experiments", help="Where the sequences are rendered.")
 @click.option("--out", type=PATH, default="results/local/speed", help="Where rows and runs are kept.")

@@ -37,7 +37,7 @@ def commands(subject: Subject) -> Iterator[Row]:
         yield Row(
             "`cubesplat eval`", once(cubesplat, "eval", stored.folder, sequence.source), same, once(evaluate, *scored)
         )
-        options = "--format", "flythrough", "--seconds", 0.2, "--device", "cpu"
-        seconds = once(cubesplat, "export", stored.folder, *options, "--out", folder / "first")
+        video = "--format", "flythrough", "--seconds", 0.2, "--device", "cpu"
+        seconds = once(cubesplat, "export", stored.folder, *video, "--out", folder / "first")
         loaded = once(export_run, stored.folder, folder / "second", "flythrough", seconds=0.2)
         yield Row("`cubesplat export`", seconds, same, loaded, "a fly-through of 0.2 s")

@@ -29,7 +29,7 @@ PARTS = {
     "first-pose": Part("The first pose", ("startup.first_pose",)),
     "compilation": Part("First-run compilation", ("startup.compilation",), "first"),
     "frames": Part("Decoding and resampling", ("frames.decoding", "frames.resampling")),
-    "methods": Part("Whole runs", ("runs.methods", "runs.stages")),
+    "methods": Part("Whole runs", ("runs.methods",)),
     "rasterizer": Part("The rasterizer and mapping", ("rasterizer.rasterizer", "rasterizer.mapping")),
     "tracking": Part("Tracking", ("runs.tracking",)),
     "stereo": Part("Stereo", ("stereo.stereo",)),

@@ -1,5 +1,6 @@
 """Whole runs, each with its accuracy beside its time."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.subject import Scored, Subject
@@ -7,6 +8,7 @@ from benchmarks.table import Row
 from cubesplat.methods import CUBE_SPLAT, METHODS
 
 BASELINES = ("monogs", "photo-slam", "s3po-gs")
+STAGES = 5  # how many of the dearest are named
 
 
 def side_by_side(what: str, ours: Scored, beside: str, peer: Scored) -> Row:
@@ -16,15 +18,10 @@ def side_by_side(what: str, ours: Scored, beside: str, peer: Scored) -> Row:
 def methods(subject: Subject) -> Iterator[Row]:
     for name in METHODS:
         ours = subject.run(name)
-        yield side_by_side(f"`{name}`, poses and map", ours, "COLMAP, poses alone", subject.run("colmap"))
-
-
-def stages(subject: Subject) -> Iterator[Row]:
-    """Where the default method's time goes."""
-    record = subject.stored.record
-    for stage, seconds in sorted(record.stage_seconds.items(), key=lambda item: -item[1]):
-        share = f"{seconds / record.seconds:.0%} of it"
-        yield Row(f"`{record.method}`: {stage}", seconds, "the whole run", record.seconds, share)
+        row = side_by_side(f"`{name}`, poses and map", ours, "COLMAP, poses alone", subject.run("colmap"))
+        stages = Counter(ours.record.stage_seconds).most_common(STAGES)
+        shares = ", ".join(f"{stage} {seconds / ours.record.seconds:.0%}" for stage, seconds in stages)
+        yield row._replace(notes=f"{row.notes}; {shares}")
 
 
 def tracking(subject: Subject) -> Iterator[Row]:

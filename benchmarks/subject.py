@@ -20,7 +20,7 @@ from eval.protocol import evaluate
 from eval.scores import HOLD_OUT, Metrics, is_scored, read_metrics
 
 FEW = {128: 60, 256: 24}  # frames for the slow methods, by the largest face size that gets so many
-FEWEST = 12
+FEWEST = 16
 
 
 class Scored(NamedTuple):
