@@ -8,9 +8,9 @@ from cubesplat.slam.config import Config
 
 class PlusConfig(Config):
     tracking_faces: int = Field(default=6, ge=1, le=6)  # at most: only mapped faces track
-    keyframe_parallax: float = Field(default=0.045, gt=0)  # with the floor in view, the scene is nearer
+    keyframe_parallax: float = Field(default=0.06, gt=0)  # with the floor in view, the scene is nearer
     refine_keyframes: int = Field(default=8, ge=0, le=32)
-    mapping_iterations: int = Field(default=3, ge=1)
+    mapping_iterations: int = Field(default=4, ge=1)
     polar_faces: bool = True
     refine_frames: bool = True  # every frame is placed on the keyframes' real images
     global_pass: bool = True
