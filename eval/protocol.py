@@ -87,6 +87,11 @@ def _score_map(
         metrics.images = score_images(views, held_out)
         if own := metrics.images.own:
             metrics.psnr, metrics.ssim = own.psnr, own.ssim
+        if (share := record.counts.get("mount_permille")) and not views.clean:
+            metrics.notes.append(
+                f"the method kept a mount ({share / 10}% of the view) out of its map, but the frames show it, "
+                "which lowers the image figures: run with --mask to leave it out of them"
+            )
         _write_ring(run / RING_PICTURE, views, middle_frame(held_out, record.frames))
     elif record.hold_out:
         metrics.notes.append("no image metrics: no held-out frame has a pose")

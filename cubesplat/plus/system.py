@@ -7,6 +7,7 @@ from cubesplat.depth.prior import Depth, Landmarks
 from cubesplat.geometry import baseline
 from cubesplat.places.memory import Places
 from cubesplat.plus.atlas import Atlas
+from cubesplat.plus.backdrop import backdrop
 from cubesplat.plus.coarse_tracker import CoarseTracker
 from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.loops import close_loop
@@ -145,6 +146,7 @@ class PlusSlam(Slam):
     def _close(self) -> None:
         with self.stopwatch("masking"):
             self._occluders.finish()
+            self._fill_behind_mount()
         if self._config.global_pass:
             with self.stopwatch("refinement"):
                 self._refiner.widen()
@@ -155,6 +157,13 @@ class PlusSlam(Slam):
                 block = self.keyframes[start : start + count]
                 self._atlas.focus(block, self._distance)
                 self._mapper.close(block)
+
+    def _fill_behind_mount(self) -> None:
+        if self._valid is None or not (mount := self._resample.valid & ~self._valid).any():
+            return
+        self.counts["mount_permille"] = round(1000 * mount.mean())
+        self._atlas.focus(self.keyframes[-1:], self._distance)
+        self._atlas.add(self.keyframes[-1], backdrop(self._rig, self.keyframes[-1], mount))
 
     def _find_mount(self, frames: list[Frame]) -> None:
         with self.stopwatch("masking"):

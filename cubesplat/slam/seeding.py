@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from cubesplat.cameras.faces import inner
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import SKY_RANGE, Depth
+from cubesplat.depth.slopes import slopes
 from cubesplat.geometry import invert, normalise, transform_points
 from cubesplat.kernels.threads import each
 from cubesplat.slam.drafts import Images, draft_size
@@ -61,14 +62,6 @@ def _cells(image: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.concatenate(centres), np.concatenate(sides), np.concatenate(colours)
 
 
-def _slope(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Along the rows: the gentler of the two one-sided slopes, so that an occluding edge tilts nothing."""
-    here = values[rows, columns]
-    before = here - values[rows, np.maximum(columns - reach, 0)]
-    after = values[rows, np.minimum(columns + reach, len(values) - 1)] - here
-    return np.where(before * after > 0, np.where(abs(before) < abs(after), before, after), 0) / reach
-
-
 def _discs(
     rig: Rig,
     centres: np.ndarray,  # [N, 2] pixels
@@ -86,8 +79,7 @@ def _discs(
 
     # On a plane, inverse z is linear in x/z and y/z, and its coefficients are the normal.
     inverse_z = cv2.blur(inverse_range, (3, 3)) / rig.resized(len(inverse_range)).face_rays[..., 2]
-    reach, focal = np.maximum(sides * ratio, 4).astype(int), len(inverse_range) / 2
-    a, b = _slope(inverse_z, rows, columns, reach) * focal, _slope(inverse_z.T, columns, rows, reach) * focal
+    a, b = slopes(inverse_z, rows, columns, np.maximum(sides * ratio, 4).astype(int))
     normals = normalise(np.column_stack([a, b, (1 / ranges - a * rays[:, 0] - b * rays[:, 1]) / rays[:, 2]]))
     level = normalise(np.cross(normals, rays + np.array([1e-6, 3e-6, 0])))  # nudged, for a disc seen head-on
     axes = world_from_face[:3, :3] @ np.stack([level, np.cross(normals, level), normals], axis=-1)
