@@ -1,5 +1,7 @@
 """cube-splat-plus: the paper's loop, with each of its steps extended."""
 
+from math import ceil
+
 import numpy as np
 
 from cubesplat.cameras.camera import Camera
@@ -24,6 +26,7 @@ from cubesplat.splatting.gaussians import Gaussians
 NEIGHBOURS = 3  # keyframes that a frame is placed against
 # Patches found, over the recent mean: under these a frame is lost, and unfit to be a keyframe.
 LOST, DOUBTFUL = 0.1, 0.4
+CLOSING_KEYFRAMES = 512  # at most, together. Apart, each block spoils what it shares with the one before
 SPACING = 0.12  # times the scene's distance: what older keyframes thin out to
 
 
@@ -152,7 +155,7 @@ class PlusSlam(Slam):
                 self._refiner.widen()
                 self._refiner.adjust_all(5)
         with self.stopwatch("mapping"):
-            count = self._config.local_keyframes
+            count = ceil(len(self.keyframes) / ceil(len(self.keyframes) / CLOSING_KEYFRAMES))
             for start in range(0, len(self.keyframes), count):
                 block = self.keyframes[start : start + count]
                 self._atlas.focus(block, self._distance)
