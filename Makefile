@@ -10,8 +10,7 @@ PYTHON ?= $(shell for python in python3.11 python3.13 python3; do \
 .PHONY: demo test install benchmarks gpu-check
 
 demo: $(READY)
-	$(BIN)/cubesplat synpano render --scene classroom --size small
-	$(BIN)/cubesplat bench --methods all --scenes classroom --size small
+	$(BIN)/cubesplat bench --methods all --scenes classroom --size small --no-lpips
 
 test: $(READY)
 	$(BIN)/ruff check .
@@ -20,9 +19,7 @@ test: $(READY)
 	$(BIN)/pytest
 
 benchmarks: $(READY)
-	$(BIN)/python -m benchmarks.rasterizer
-	$(BIN)/cubesplat synpano render --scene classroom --size small
-	$(BIN)/python -m benchmarks.tracking data/classroom-small
+	$(BIN)/python -m benchmarks
 
 # Parity of the CUDA back end with the twin, then whole runs on it. It fails where CUDA cannot be used.
 gpu-check: $(READY)

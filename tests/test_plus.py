@@ -16,8 +16,6 @@ from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.system import PlusSlam
 from cubesplat.slam.frame import Frame
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.gaussians import Gaussians
-from cubesplat.splatting.rasterizer import PEAK_WEIGHT
 from tests import room, twin
 
 POSES = room.path(20)
@@ -103,7 +101,7 @@ def _drift(slam):
 
 
 def test_a_second_and_third_lap_take_no_more_memory():
-    poses, slam, sizes = circle(180, 45, radius=0.7), start(256, local_keyframes=40, mapping_iterations=2), []
+    poses, slam, sizes = circle(180, 45, radius=0.7), start(256, local_keyframes=40, keyframe_parallax=0.045), []
     lap = room.panoramas(poses[:90], 256)  # the heading repeats every second lap
     for index in range(180):
         slam.process(lap[index % 90])

@@ -72,7 +72,9 @@ def test_jacobians_match_finite_differences_of_the_true_image(face):
 @pytest.mark.parametrize("primary", range(1, 4))
 def test_the_update_is_the_same_whichever_face_is_primary(splats, frames, primary):
     pose = frames[2].camera_from_world
-    (level,) = prepare(splats.render(RIG.face_poses(pose), RIG.size, inverse_depth=True), observe(frames[3].faces, 1), 1)
+    (level,) = prepare(
+        splats.render(RIG.face_poses(pose), RIG.size, inverse_depth=True), observe(frames[3].faces, 1), 1
+    )
     change, start = RIG.face_from_camera[primary], exp(np.array([0.01, 0, 0.003, 0.004, -0.03, 0.002]))
     rebased = Rig(RIG.face_from_camera @ invert(change), RIG.size)
     step = gauss_newton_step(RIG, level, Estimate(start))
