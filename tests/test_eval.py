@@ -56,6 +56,7 @@ def store_run(run, template, sequence, gaussians, poses):
     run.mkdir()
     shutil.copy(template / "run.json", run)
     edit_record(run, sequence_hash=sequence.content_hash, frames=len(sequence), keyframes=[0, 3, 6], lost=[])
+    edit_record(run, faces=["front", "right", "back", "left"])
     write_trajectory(run / "trajectory.txt", Trajectory(np.array(sequence.timestamps), poses))
     write_ply(run / "map.ply", gaussians)
     return run

@@ -9,12 +9,14 @@ from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, Rig
 from cubesplat.geometry import invert, rigid
+from cubesplat.plus import backdrop
 from cubesplat.plus.blobs import across_seams, holding
 from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.mount import MountFinder
 from cubesplat.plus.system import PlusSlam
 from cubesplat.slam.frame import Frame
 from cubesplat.splatting.devices import create_rasterizer
+from cubesplat.splatting.gaussians import Gaussians
 from synpano.degrade import to_colour, to_light
 from synpano.occluders import Occluders
 from tests import room
@@ -39,9 +41,13 @@ def run(images, masking=True):
     return slam
 
 
+def without_backdrop(gaussians):
+    return Gaussians(gaussians.rows[np.linalg.norm(gaussians.means, axis=1) < 0.9 * backdrop.RANGE])
+
+
 def error_behind(slam, covers):
     """The map's mean error in levels against the bare room, where the keyframes were covered."""
-    splats, errors = create_rasterizer("cpu", slam.gaussians()), []
+    splats, errors = create_rasterizer("cpu", without_backdrop(slam.gaussians())), []
     for keyframe in slam.keyframes[::2]:
         drawn = splats.render(RIG.face_poses(keyframe.camera_from_world), RIG.size)
         error = np.abs(255 * drawn.colour - ON_FACES(IMAGES[keyframe.index]))
@@ -59,12 +65,14 @@ def test_an_occluder_is_masked_and_kept_out_of_the_map(what):
     assert masked[~truth].mean() < 0.03
     assert room.ate(slam.poses(), POSES) < 0.002
     assert error_behind(slam, covers) < error_behind(run(images, masking=False), covers) / 2
+    poses = RIG.face_poses(slam.keyframes[-1].camera_from_world)
+    assert create_rasterizer("cpu", slam.gaussians()).render(poses, RIG.size).opacity[truth[-1]].mean() > 0.95
 
 
 def test_a_still_scene_gives_the_very_same_map():
-    slam = run(IMAGES[:16])
+    slam = run(IMAGES)
     assert all(keyframe.valid is None for keyframe in slam.keyframes)
-    assert np.array_equal(slam.gaussians().rows, run(IMAGES[:16], masking=False).gaussians().rows)
+    assert np.array_equal(slam.gaussians().rows, run(IMAGES, masking=False).gaussians().rows)
 
 
 def mount_on(poses, paint, valid=None):

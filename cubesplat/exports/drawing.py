@@ -1,5 +1,6 @@
 """Drawing a map as a panorama, or as a pinhole camera of any shape would see it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 from math import ceil
@@ -13,7 +14,7 @@ from cubesplat.cameras.rig import CUBE, Rig
 from cubesplat.cameras.stitching import Stitcher
 from cubesplat.errors import CubeSplatError
 from cubesplat.geometry import invert, normalise, rigid
-from cubesplat.splatting.rasterizer import Rasterizer, Rendering
+from cubesplat.splatting.rasterizer import Rasterizer
 
 SIZES, FIELDS = (16, 4096), (30.0, 90.0)  # pixels along a side; degrees along the longer side
 _COVERED = 0.5  # the opacity under which a pixel has no range
@@ -31,7 +32,7 @@ def draw_panorama(splats: Rasterizer, world_from_camera: np.ndarray, width: int)
     if width % 2:
         raise CubeSplatError(f"a panorama is twice as wide as it is high, so its width must be even, not {width}")
     rig, stitch = _sphere(width)
-    return _view(stitch(_with_range(splats, rig, world_from_camera)))
+    return _view(cv2.split(stitch(_with_range(splats, rig, world_from_camera))))
 
 
 def draw_pinhole(splats: Rasterizer, world_from_camera: np.ndarray, width: int, height: int, fov: float = 90) -> View:
@@ -46,10 +47,7 @@ def draw_pinhole(splats: Rasterizer, world_from_camera: np.ndarray, width: int, 
     zoom = span / rig.size
     crop = np.array([[zoom, 0, (width - 1 - span + zoom) / 2], [0, zoom, (height - 1 - span + zoom) / 2]])
     face = _with_range(splats, rig, world_from_camera)[0]
-    planes = [
-        cv2.warpAffine(plane, crop, (width, height), borderMode=cv2.BORDER_REPLICATE) for plane in cv2.split(face)
-    ]
-    return _view(np.stack(planes, axis=-1))
+    return _view([cv2.warpAffine(p, crop, (width, height), borderMode=cv2.BORDER_REPLICATE) for p in cv2.split(face)])
 
 
 def _check_sizes(*sizes: int) -> None:
@@ -81,15 +79,7 @@ def _with_range(splats: Rasterizer, rig: Rig, world_from_camera: np.ndarray) -> 
     return channels
 
 
-def _view(channels: np.ndarray) -> View:
-    drawn = Rendering(channels)
-    colour = np.rint(drawn.colour.clip(0, 1) * 255).astype(np.uint8)
-    return View(
-        colour,
-        np.where(
-            drawn.opacity < _COVERED,
-            np.float32(0),
-            np.divide(1, drawn.depth, out=np.zeros_like(drawn.depth), where=drawn.depth > 0),
-        ),
-        drawn.opacity,
-    )
+def _view(planes: Sequence[np.ndarray]) -> View:
+    *colours, inverse_range, opacity = planes
+    colour = cv2.convertScaleAbs(np.maximum(cv2.merge(colours), 0), alpha=255)
+    return View(colour, opacity / np.maximum(inverse_range, 1e-20) * (opacity >= _COVERED), opacity)

@@ -16,7 +16,6 @@ from cubesplat.files import write_json
 from cubesplat.progress import OnFrame
 from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.gaussians import Gaussians
 from cubesplat.splatting.rasterizer import MapState, Rasterizer
 
 VIDEO, POSES = "video.mp4", "poses.txt"
@@ -125,10 +124,10 @@ def _views(run: StoredRun, path: Trajectory, draw: Draw, device: str, out: Path,
 
 def _write_images(run: StoredRun, poses: Path | None, draw: Draw, device: str, out: Path, on_frame: OnFrame) -> None:
     path = _read_poses(poses) if poses else run.path
-    # A trace of sky through a wall would swamp the wall's range, so range is drawn without it.
-    solid = create_rasterizer(device, Gaussians(run.map.gaussians.rows[~run.survey.sky]))
+    sky = run.map.gaussians.means[run.survey.sky]
     for kind in ("rgb", "depth"):
         (out / kind).mkdir()
     for index, view in enumerate(_views(run, path, draw, device, out, on_frame)):
-        Image.fromarray(view.colour).save(out / f"rgb/{index:06d}.png", compress_level=3)
-        Image.fromarray(draw(solid, path.world_from_camera[index]).range).save(out / f"depth/{index:06d}.tiff")
+        horizon = np.linalg.norm(sky - path.world_from_camera[index, :3, 3], axis=1).min(initial=np.inf) / 2
+        Image.fromarray(view.range * (view.range < horizon)).save(out / f"depth/{index:06d}.tiff")
+        Image.fromarray(view.colour).save(out / f"rgb/{index:06d}.png", compress_level=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cubesplat.cameras.faces import grey, shrink, turn, valid_at
 from cubesplat.cameras.rig import CUBE, Rig
-from cubesplat.geometry import baseline, invert
+from cubesplat.geometry import baseline, invert, log
 from cubesplat.kernels.lookup import pack
 from cubesplat.plus.blobs import across_seams, blur, filled, holding, morph
 from cubesplat.slam.frame import Frame
@@ -66,7 +66,8 @@ class MountFinder:
         motion = frame.camera_from_world @ invert(earlier.camera_from_world)
         a, b, c = map(_slopes, (now, before, turn(pack(before), self._rig, motion[:3, :3].T)))
         dark, across = self._over & (np.minimum(now, before) < DARK), np.zeros_like(a[0])
-        if np.linalg.norm(motion[:3, 3]) > 2 * MIN_TRAVEL * distance:
+        travel, angle = np.linalg.norm(motion[:3, 3]) / distance, np.linalg.norm(log(motion)[3:])
+        if travel > max(2 * MIN_TRAVEL, 4 * angle):  # a larger turn can cancel the floor's parallax
             flow, near = self._flow(motion[:3, 3]), self._under | (blur(dark * np.uint8(255), 3) > 0)
             across = (a * flow).sum(0) * (b * flow).sum(0) * near
         terms = (a * b).sum(0), (a * c).sum(0), across, (a * a + b * b).sum(0) / 2, cv2.absdiff(now, before), dark
