@@ -19,8 +19,8 @@ def at(index, x):
     ("x", "change", "wanted"),
     [
         (0.05, {}, False),
-        (0.08, {}, True),
-        (0.08, {"distance": 20.0}, False),
+        (0.1, {}, True),
+        (0.1, {"distance": 20.0}, False),
         (0, {"loss": 0.04}, True),
         (0, {"coverage": 0.75}, True),
     ],

@@ -4,6 +4,9 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.progress import OnFrame
@@ -15,6 +18,8 @@ from cubesplat.runs.method import Observer, System
 from cubesplat.runs.outcome import Outcome
 from cubesplat.runs.stopping import Stop
 from cubesplat.splatting.ply import SplatMap
+
+_thread_pools = cache(ThreadpoolController)  # it looks through the loaded libraries once
 
 
 @dataclass
@@ -30,7 +35,9 @@ class State:
     def clock(self) -> Iterator[None]:
         start = time.perf_counter()
         try:
-            yield
+            # The kernels use every core, and BLAS's own idle threads would spin against them.
+            with _thread_pools().limit(limits=1, user_api="blas"):
+                yield
         finally:
             self.seconds += time.perf_counter() - start
 

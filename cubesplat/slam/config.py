@@ -14,7 +14,7 @@ class Config(Settings):
     tracking_faces: int = Field(default=4, ge=1, le=4)  # the first of front, right, back and left
     adjoint: bool = True  # false: each face is solved alone, and their poses are averaged
     tracking_iterations: int = Field(default=100, ge=1)  # at most, for a frame
-    keyframe_parallax: float = Field(default=0.035, gt=0)  # baseline from the last keyframe
+    keyframe_parallax: float = Field(default=0.045, gt=0)  # baseline from the last keyframe
     keyframe_loss: float = Field(default=1.5, gt=1)  # tracking loss, over that just after the last keyframe
     refine_keyframes: int = Field(default=3, ge=0, le=32)  # how many of the newest poses are refined
     depth: Literal["stereo", "depth-anywhere", "ground-truth", "none"] = "stereo"
