@@ -120,9 +120,9 @@ def find_experiment(name: str) -> Experiment:
 
 
 def find_ablations(name: str) -> list[Experiment]:
-    """The shipped ablation of this name, or all of them."""
-    shipped = map(read_experiment, sorted(SHIPPED.glob("*.toml")))
-    ablations = {experiment.ablation: experiment for experiment in shipped if experiment.ablation}
-    if name != "all" and name not in ablations:
-        raise CubeSplatError(f"there is no ablation '{name}': use {', '.join(ablations)} or all")
-    return list(ablations.values()) if name == "all" else [ablations[name]]
+    """The shipped experiments that make up the ablation of this name, or those of all."""
+    shipped = map(read_experiment, sorted(SHIPPED.glob("*.toml"), key=lambda file: file.stem))
+    ablations = [(experiment.ablation, experiment) for experiment in shipped if experiment.ablation]
+    if not (found := [experiment for ablation, experiment in ablations if name in ("all", ablation)]):
+        raise CubeSplatError(f"there is no ablation '{name}': use {', '.join(dict(ablations))} or all")
+    return found

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from tests import room
 
 @pytest.fixture(scope="session", autouse=True)
 def private_state(tmp_path_factory):
-    """The key that signs checkpoints is kept there."""
+    """For the key that signs checkpoints, and the locks on cores, which would make each worker wait for the others."""
+    os.environ["TMPDIR"] = tempfile.tempdir = str(tmp_path_factory.mktemp("tmp"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 

@@ -116,6 +116,6 @@ def test_two_sequences_cannot_share_a_name(tmp_path):
 
 def test_a_dry_run_lists_renders_and_jobs_and_writes_nothing(cubesplat, tmp_path):
     result = cubesplat("ablate", "iterations", "--size", "small", "--seeds", 2, "--dry-run", "--device", "cpu")
-    assert "2 to render, 68 to run" in result.stdout
+    assert "2 to render, 96 to run" in result.stdout
     assert "barbershop-small/monogs,seed=1,tracking_iterations=20" in result.stdout
     assert list(tmp_path.iterdir()) == []

@@ -11,7 +11,7 @@ from cubesplat.depth import sweep
 from cubesplat.depth.prior import Depth, Landmarks, PosedFaces
 from cubesplat.depth.sky import find_sky
 from cubesplat.geometry import baseline, invert
-from cubesplat.kernels.threads import each
+from cubesplat.kernels.threads import each, share
 
 MAX_SIZE = 256
 # As fractions of the scene's distance:
@@ -63,9 +63,8 @@ class Stereo:
         def solve(face: int) -> tuple[np.ndarray, ...]:
             image, (scratch, costs) = reference[face], self._volumes[face]
             from_face = (motions @ invert(self._rig.face_from_camera[face])).astype(np.float32)
-            sweep.match(
-                np.where(valid[face], image, np.float32(-1)), self._rays, packed, from_face, hypotheses, scratch
-            )
+            shown = np.where(valid[face], image, np.float32(-1))
+            share(sweep.match, shown, self._rays, packed, from_face, hypotheses, scratch)  # with any idle cores
             sweep.smooth(scratch, costs)
             sweep.aggregate(costs, image, scratch)
             winner, cost, lead = result = np.empty((3, size, size), np.float32)

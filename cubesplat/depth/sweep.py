@@ -6,6 +6,7 @@ from cubesplat.kernels import simd
 from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.lookup import look_up
 from cubesplat.kernels.simd import LANES
+from cubesplat.kernels.threads import tasks
 from cubesplat.kernels.vectors import rotate, translation
 
 HYPOTHESES = 64
@@ -20,6 +21,7 @@ _NUMBERS = np.arange(HYPOTHESES, dtype=np.float32)
 
 @kernel
 def match(
+    counter: np.ndarray,
     reference: np.ndarray,  # float32 [S, S] grey; −1 where it is masked
     rays: np.ndarray,  # [S, S, 3] in the face's frame
     sources: np.ndarray,  # [N, K, S, S], packed
@@ -29,7 +31,7 @@ def match(
 ) -> None:
     """The mean absolute difference between each pixel and where each hypothesis puts it in the sources."""
     size, share = len(reference), np.float32(1 / len(sources))
-    for row in range(size):
+    for row in tasks(counter, size):
         for at in range(0, size * HYPOTHESES, LANES):
             simd.store(costs, row * size * HYPOTHESES + at, simd.load(_NUMBERS, at % HYPOTHESES) * NEARNESS_COST)
         for source in range(len(sources)):

@@ -30,7 +30,7 @@ class Outcome:
         if self.stopped_by:
             return "partial" if tracked else "failed", self.stopped_by
         if not tracked:
-            return "failed", "no frame has enough texture to track: check that the frames are not blank"
+            return "failed", "no frame was tracked: check that the frames are not blank, and that the camera travels"
         cure = "look for cuts, blank frames or wide steps"
         if self.keyframes_only:
             span = max(self.poses) - min(self.poses) + 1

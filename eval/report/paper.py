@@ -56,4 +56,6 @@ def _matches(number: int, line: dict[str, str], row: Row) -> bool:
         return (
             line["scene"] == (cell.scene or cell.sequence) and line["method"] == row.variant and row.grid == iterations
         )
+    if number == 2 and any(entry.cell.indoor is False for entry in row.entries):  # its last row is Table 1's indoor one
+        return False
     return line["configuration"] == row.variant and not row.grid
