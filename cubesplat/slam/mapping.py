@@ -10,11 +10,13 @@ from cubesplat.slam.config import Config
 from cubesplat.slam.density import densify_and_prune, reset_opacity
 from cubesplat.slam.drafts import Drafts, Images
 from cubesplat.slam.frame import Frame
-from cubesplat.splatting.rasterizer import Rasterizer, Rates, Target
+from cubesplat.splatting.gaussians import TAG
+from cubesplat.splatting.rasterizer import VISITS, MapState, Rasterizer, Rates, Target
 
 RATES = Rates(mean=0.25, log_scale=0.08, quat=0.04, logit_opacity=0.25, colour=0.03)
 EPSILON = 0.06
 WINDOW = 5  # half the steps go to this many of the newest keyframes
+JUDGED = 16  # density control touches the Gaussians of this many of the newest keyframes
 DRAFT_SHARE = 0.5  # of the closing steps; the rest, and no others, are at full size
 
 
@@ -33,10 +35,10 @@ class Mapper:
         count, config = len(keyframes), self._config
         self._fitted += 1
         if self._fitted % config.reset_opacity_every == 0:
-            self._splats.upload(reset_opacity(self._splats.download()))
+            self._splats.upload(reset_opacity(self._judged(keyframes)))
         if self._fitted % config.densify_every == 0:
             camera = invert(keyframes[-1].camera_from_world)[:3, 3]
-            self._splats.upload(densify_and_prune(self._splats.download(), camera, self._rig.size / 2, self._rng))
+            self._splats.upload(densify_and_prune(self._judged(keyframes), camera, self._rig.size / 2, self._rng))
         shape, drafts = (config.mapping_iterations, len(self._rig)), self._drafts.of(keyframes)
         spans = np.where(self._rng.random(shape) < 0.5, min(WINDOW, count), count)
         spans[0] = 1  # for the new seeds
@@ -54,6 +56,13 @@ class Mapper:
             done = start / len(order)
             images = drafts if done < DRAFT_SHARE else full
             self._iterate(keyframes, images, order[start : start + len(self._rig)], 1 - done)
+
+    def _judged(self, keyframes: list[Frame]) -> MapState:
+        """The map, with no verdict on what older keyframes seeded: from far away it all looks faint or hidden."""
+        state = self._splats.download()
+        if len(keyframes) > JUDGED:
+            state.usage[state.rows[:, TAG] < keyframes[-JUDGED].index, VISITS] = 0
+        return state
 
     def _iterate(
         self, keyframes: list[Frame], images: list[Images], views: Iterable[tuple[int, ...]], pace: float

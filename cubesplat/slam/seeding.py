@@ -12,7 +12,7 @@ from cubesplat.geometry import invert, normalise, transform_points
 from cubesplat.kernels.threads import each
 from cubesplat.slam.drafts import Images, draft_size
 from cubesplat.slam.frame import Frame
-from cubesplat.splatting.gaussians import Gaussians
+from cubesplat.splatting.gaussians import TAG, Gaussians
 from cubesplat.splatting.rasterizer import Rasterizer, Rendering
 
 EMPTY_BELOW, WRONG_ABOVE = 0.7, 0.035  # rendered opacity, and colour error
@@ -27,7 +27,7 @@ def view_of(rig: Rig, splats: Rasterizer, frame: Frame) -> Rendering:
 
 
 def seeds(rig: Rig, keyframe: Frame, depth: Depth, rendering: Rendering) -> Gaussians:
-    """Gaussians for where the render is empty, or is wrong at a place whose range was measured."""
+    """Gaussians, tagged with the keyframe, for where the render is empty, or is wrong and range was measured."""
     rig = rig.resized(rendering.channels.shape[1])
     poses, images = rig.face_poses(keyframe.camera_from_world), Images.of(keyframe, rig.size)
 
@@ -38,7 +38,9 @@ def seeds(rig: Rig, keyframe: Frame, depth: Depth, rendering: Rendering) -> Gaus
         wanted &= inner(images.valid, face, 1)
         return _discs(rig, *_cells(image, wanted), depth.inverse_range[face], invert(poses[face])).rows
 
-    return Gaussians(np.concatenate(each(rows, range(len(rig)))))
+    gaussians = Gaussians(np.concatenate(each(rows, range(len(rig)))))
+    gaussians.rows[:, TAG] = keyframe.index
+    return gaussians
 
 
 def _shrink(image: np.ndarray, cell: int) -> np.ndarray:
