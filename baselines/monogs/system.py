@@ -59,6 +59,9 @@ class MonoGs:
     def poses(self) -> dict[int, np.ndarray]:
         return {index: invert(pose) for index, pose in self._history.poses().items()}
 
+    def pose(self, index: int) -> np.ndarray | None:
+        return invert(self._history.pose(index)) if index in self._history else None
+
     def keyframe_indices(self) -> list[int]:
         return [keyframe.index for keyframe in self._mapper.keyframes]
 

@@ -71,6 +71,9 @@ class PhotoSlam:
     def poses(self) -> dict[int, np.ndarray]:
         return {index: invert(self._map.pose(index)) for index in sorted(self._map.ties)}
 
+    def pose(self, index: int) -> np.ndarray | None:
+        return invert(self._map.pose(index)) if index in self._map.ties else None
+
     def keyframe_indices(self) -> list[int]:
         return self._mapper.keyframe_indices
 
