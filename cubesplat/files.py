@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from cubesplat.errors import CubeSplatError
 
 LOCK_NAME = ".lock"
+_DRAFT = re.compile(r"^\.+(.+?)(?:\.\d+)+(\.\w+)$")  # the names that `atomic` gives, also to a draft of a draft
 
 
 @contextmanager
@@ -42,13 +43,11 @@ def atomic(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path, names: Iterable[str]) -> None:
-    """What a killed writer left of the files with these names. Only the folder's sole writer may call this."""
-    forms = (rf"\.+{re.escape(name.stem)}(\.\d+)+{re.escape(name.suffix)}" for name in map(Path, names))
-    is_draft = re.compile("|".join(forms)).fullmatch
-    for path in folder.iterdir():
-        if is_draft(path.name):
-            path.unlink()
+def find_drafts(folder: Path, names: Iterable[str]) -> list[Path]:
+    """What a killed writer left of the files with these names. Only the folder's sole writer may remove them."""
+    files = {folder / name for name in names}
+    hidden = [path for parent in {file.parent for file in files} for path in parent.glob(".*")]
+    return [path for path in hidden if path.with_name(_DRAFT.sub(r"\1\2", path.name)) in files]
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import synpano
 from cubesplat.progress import OnFrame
-from synpano.layout import RECORD, UNFINISHED
+from cubesplat.sequences.folders import RECORD, UNFINISHED
 from synpano.options import LENSES, PANORAMA, resolve, title, with_degradations
 from synpano.record import read_record
 from synpano.settings import DEGRADATIONS

@@ -1,14 +1,12 @@
 """A sequence's folder: which files are the generator's, which can be kept, and which must not be touched."""
 
-import re
 from pathlib import Path
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import LOCK_NAME, sha256, write_json
-from synpano.layout import FRAME_LIST, RECORD, UNFINISHED, data_files, frame_files
+from cubesplat.files import LOCK_NAME, find_drafts, sha256, write_json
+from cubesplat.sequences.folders import RECORD, UNFINISHED
+from synpano.layout import FRAME_LIST, data_files, frame_files
 from synpano.record import Record, difference, read_record
-
-_DRAFT = re.compile(r"\.(\w+)\.\d+(\.\w+)$")  # what `atomic` leaves when its process is killed
 
 
 def _own_files(record: Record) -> list[str]:
@@ -104,6 +102,4 @@ class SequenceFolder:
         return CubeSplatError(f"{self._path} holds {content}: choose another --out, or pass --overwrite to {effect}")
 
     def _drafts(self, record: Record) -> list[Path]:
-        ours = {self._path / name for name in _own_files(record)}
-        hidden = [path for folder in {path.parent for path in ours} for path in folder.glob(".*")]
-        return [path for path in hidden if path.with_name(_DRAFT.sub(r"\1\2", path.name)) in ours]
+        return find_drafts(self._path, _own_files(record))

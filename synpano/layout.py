@@ -4,7 +4,6 @@ from synpano.frame import BASIC_LAYERS, frame_file
 from synpano.record import Record
 from synpano.settings import DEGRADATIONS
 
-RECORD, UNFINISHED = "sequence.json", "unfinished.json"
 FRAME_LIST, POSES, CLOUD, CONTACT_SHEET = "rgb.txt", "groundtruth.txt", "cloud.ply", "contact.jpg"
 CALIBRATION, MASK, IMU, IMU_TRUTH, EXPOSURE = "calibration.txt", "mask.png", "imu.csv", "imu_truth.csv", "exposure.txt"
 

@@ -13,6 +13,7 @@ from blender_scenes import SCENES
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.files import sha256, source_hash
+from cubesplat.sequences.folders import GENERATOR
 from synpano.imu import imu_record
 from synpano.paths import KINDS, CameraPath, Keypose
 from synpano.paths.survey import Survey
@@ -22,7 +23,6 @@ from synpano.settings import FRAME_RATE, FRAMES, Camera, Settings
 Record = dict[str, Any]
 
 FORMAT_VERSION = 1
-GENERATOR = "synpano"
 _CONVENTIONS = {
     "world": "metres, z up",
     "poses": "world-from-camera",

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.sequences.folders import RECORD, UNFINISHED
 from cubesplat.sequences.trajectory import read_trajectory
 from synpano.frame import Frame, read_frame
-from synpano.layout import POSES, RECORD, UNFINISHED, frame_layers
+from synpano.layout import POSES, frame_layers
 from synpano.record import FORMAT_VERSION, Record, camera_of, read_record
 from synpano.settings import Camera
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import remove_drafts, sole_writer
+from cubesplat.files import find_drafts, sole_writer
 from cubesplat.progress import OnFrame
 from cubesplat.runs.checkpoint import Checkpoint
 from cubesplat.runs.frames import Frames
@@ -46,7 +46,8 @@ def run(
         checkpoint, stop = Checkpoint(out, work), Stop()
         if not overwrite and (earlier := _earlier_run(out, work, checkpoint)) and earlier.status == "ok":
             return earlier
-        remove_drafts(out, (*RUN_FILES, CHECKPOINT))
+        for draft in find_drafts(out, (*RUN_FILES, CHECKPOINT)):
+            draft.unlink()
         if not resume or checkpoint.is_of_other_work():
             checkpoint.remove()
 

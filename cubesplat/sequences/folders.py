@@ -16,6 +16,8 @@ from cubesplat.sequences.images import SUFFIXES, read_image
 from cubesplat.sequences.rows import read_rows, read_text
 from cubesplat.sequences.scans import file_digests
 
+GENERATOR = "synpano"
+RECORD, UNFINISHED = "sequence.json", "unfinished.json"  # a generated sequence's record, after and during its render
 _IMAGE_FOLDERS = ("images", "imgs", "rgb")
 
 
@@ -51,14 +53,14 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def generator_record(source: Path) -> dict[str, Any]:
     """The sequence.json of a sequence that was generated here. For any other source it is empty."""
-    path = source / "sequence.json"
+    path = source / RECORD
     record = read_json(path) if path.is_file() else {}
-    return record if record.get("generator") == "synpano" else {}
+    return record if record.get("generator") == GENERATOR else {}
 
 
 def open_folder(folder: Path, mask: Path | None) -> ImageFiles:
     """No pose file has a say in which frames there are, so deleting the ground truth changes nothing."""
-    if (folder / "unfinished.json").exists():
+    if (folder / UNFINISHED).exists():
         raise CubeSplatError(f"{folder} is only partly rendered: run the same 'cubesplat synpano render' to finish it")
     frame_list = find_file(folder, "rgb.txt")
     frames = _listed_frames(frame_list) if frame_list else _loose_frames(folder, mask)

@@ -7,9 +7,10 @@ from pathlib import Path
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256, write_text
 from cubesplat.progress import OnFrame
+from cubesplat.sequences.folders import RECORD
 from synpano.checks import check
 from synpano.exporting.data_card import data_card
-from synpano.layout import RECORD, data_files
+from synpano.layout import data_files
 from synpano.sequence import load
 
 _CARD = "README.md"

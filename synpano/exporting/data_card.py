@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from cubesplat.sequences.folders import RECORD
 from synpano import layout
 from synpano.checks import Report
 from synpano.frame import frame_file
@@ -62,7 +63,7 @@ def data_card(sequence: GeneratedSequence, name: str, report: Report, license: s
         "## Settings": _table(
             "Setting", "Value", {key: json.dumps(value) for key, value in record["settings"].items()}
         ),
-        "## Checks": f"{report}. `{layout.RECORD}` has the checksums, and `cubesplat synpano check` repeats the test.",
+        "## Checks": f"{report}. `{RECORD}` has the checksums, and `cubesplat synpano check` repeats the test.",
         "## Limits": _bullets(limits),
     }
     return "\n".join(f"{heading}\n\n{text}\n" for heading, text in sections.items())

@@ -8,10 +8,10 @@ import numpy as np
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.errors import CubeSplatError
 from cubesplat.progress import OnFrame
-from cubesplat.sequences.folders import find_file
+from cubesplat.sequences.folders import RECORD, UNFINISHED, find_file
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import read_trajectory
-from synpano.layout import POSES, RECORD, UNFINISHED
+from synpano.layout import POSES
 from synpano.sequence import load
 
 _SAME_TIME = 1e-3  # seconds

@@ -13,7 +13,7 @@ from PIL import Image
 import synpano
 from cubesplat.cameras.scaramuzza import PALVIO, write_calibration
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import sha256, sole_writer
+from cubesplat.files import atomic, find_drafts, sha256, sole_writer
 from tests.synpano_tests import box_room
 
 RENDER = """
@@ -64,6 +64,17 @@ def test_a_killed_render_takes_blender_with_it_and_resumes_to_the_same_bytes(ren
     synpano.render("classroom", out, on_frame=lambda *call: calls.append(call), **tiny)
     assert calls == [(0, 5), (2, 5), (3, 5), (4, 5), (5, 5)]
     assert contents(out) == contents(rendered)
+
+
+def test_only_drafts_of_the_named_files_are_found(tmp_path):
+    with atomic(tmp_path / "rgb/000002.png") as draft, atomic(draft) as inner:
+        for path in (
+            draft,
+            inner,
+            *(draft.with_name(name) for name in (".000002.png", ".000003.7.png", "000002.7.png")),
+        ):
+            path.touch()
+        assert set(find_drafts(tmp_path, ["rgb/000002.png", "depth/000002.tiff"])) == {draft, inner}
 
 
 def test_a_finished_sequence_returns_without_blender(copied, tiny, monkeypatch):
