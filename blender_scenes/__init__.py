@@ -12,5 +12,6 @@ CLASSES = (
     "pallet", "box",
 )  # fmt: skip
 CLASS_PROPERTY = "class"  # the custom property in which each object names its class
+ROAM = "roam"  # the name of the empty that bounds the camera
 
 SCENES = INDOOR_SCENES | OUTDOOR_SCENES

@@ -28,9 +28,7 @@ class Graph:
         self._tree = owner.node_tree
         self._tree.nodes.clear()
 
-    def node(
-        self, kind: str, inputs: dict[str | int, Any] | None = None, output: str | int = 0, **fields: Any
-    ) -> Socket:
+    def node(self, kind: str, inputs: dict[Any, Any] | None = None, output: str | int = 0, **fields: Any) -> Socket:
         """Add a node, feed it values or sockets, and return one of its outputs."""
         node = self._tree.nodes.new(f"ShaderNode{kind}")
         for name, value in fields.items():
@@ -63,7 +61,7 @@ class Graph:
         self, point: Socket, size: tuple[float, float], gap: float, colours: tuple[str, str, str], stagger: float
     ) -> Socket:
         """Rectangles that vary between the first two colours, with joints of the third."""
-        inputs: dict[str | int, Any] = dict(zip(("Color1", "Color2", "Mortar"), map(linear, colours), strict=True))
+        inputs: dict[str, Any] = dict(zip(("Color1", "Color2", "Mortar"), map(linear, colours), strict=True))
         inputs |= {"Vector": point, "Scale": 1, "Brick Width": size[0], "Row Height": size[1], "Mortar Size": gap / 2}
         return self.node("TexBrick", inputs, offset=stagger)
 
@@ -82,9 +80,7 @@ def shader(recipe: Callable[..., Socket]) -> Callable[..., Material]:
         name = " ".join([recipe.__name__, *map(str, arguments)])
         if name not in bpy.data.materials:
             made = bpy.data.materials.new(name)
-            made.cycles.emission_sampling = (
-                "NONE"  # lamps do the lighting: glowing meshes would only take their samples
-            )
+            made.cycles.emission_sampling = "NONE"  # glowing meshes would only take samples from the lamps
             graph = Graph(made)
             graph.node("OutputMaterial", {"Surface": recipe(graph, *arguments)})
         return bpy.data.materials[name]
@@ -115,7 +111,7 @@ def metal(graph: Graph, colour: str = "#c9cbd0") -> Socket:
 @shader
 def polished(graph: Graph, colour: str = "#e4e6e8", roughness: float = 0.18) -> Socket:
     """Chrome or brass, and a mirror when the roughness is 0."""
-    inputs: dict[str | int, Any] = {"Base Color": linear(colour), "Metallic": 1, "Roughness": roughness}
+    inputs = {"Base Color": linear(colour), "Metallic": 1, "Roughness": roughness}
     return graph.node("BsdfPrincipled", inputs, distribution="GGX")
 
 
@@ -165,11 +161,7 @@ def wall_tiles(graph: Graph, first: str, second: str, joint: str) -> Socket:
 @shader
 def chequer(graph: Graph, first: str, second: str, side: float) -> Socket:
     """Polished squares laid on the diagonal."""
-    flat: dict[str | int, Any] = {
-        "Scale": (1 / side, 1 / side, 0),
-        "Rotation": (0, 0, np.pi / 4),
-        "Location": (0, 0, 0.5),
-    }
+    flat = {"Scale": (1 / side, 1 / side, 0), "Rotation": (0, 0, np.pi / 4), "Location": (0, 0, 0.5)}
     point = graph.node("Mapping", flat | {"Vector": graph.position()})
     squares = graph.node("TexChecker", {"Vector": point, "Color1": linear(first), "Color2": linear(second), "Scale": 1})
     return graph.coated(squares, 0.22)

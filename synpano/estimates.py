@@ -1,9 +1,9 @@
 """The disk space and time that a render will take."""
 
+import os
 from dataclasses import dataclass
 
 from synpano.cloud import MAX_VIEWS
-from synpano.session import render_seconds
 from synpano.settings import Settings
 
 # Bytes and seconds for each pixel of a frame, as measured on the built-in scenes.
@@ -29,11 +29,17 @@ def estimate_for(settings: Settings, frames: int) -> Estimate:
     pixels = settings.camera.width * settings.camera.height
     size, work = (pixels * sum(cost for name, cost in costs.items() if asked[name]) for costs in (_BYTES, _SECONDS))
     cloud = _CLOUD_BYTES * pixels * min(settings.frames, MAX_VIEWS)
-    return Estimate(frames, round(frames * size + cloud), render_seconds(settings, frames) + frames * work)
+    return Estimate(frames, round(frames * size + cloud), _render_seconds(settings, frames) + frames * work)
 
 
 def amount_of_disk(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+
+
+def _render_seconds(settings: Settings, frames: int) -> float:
+    """A rough wall time for this many frames on this machine's CPU, from the classroom's cost for each megapixel."""
+    per_megapixel = 6.5 if settings.renderer == "fast" else 3 + 2.7 * settings.samples
+    return 5 + frames * per_megapixel * settings.width**2 / 2e6 / (os.cpu_count() or 1)
 
 
 def _duration(seconds: float) -> str:

@@ -19,7 +19,7 @@ _NOISE = {
     "accelerometer_random_walk": 3.0e-3,
 }
 _TURN_ON_BIAS = {"gyroscope_initial_bias": 0.002, "accelerometer_initial_bias": 0.02}  # spreads, in rad/s and m/s²
-_STREAM = 3  # keeps these random numbers apart from the others that the seed gives
+_STREAM = 3  # keeps these random numbers apart from those of the degradations
 
 
 def imu_record(noise: float) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.threads import tasks
 from cubesplat.kernels.vectors import Vector, plus, rotate, translation
+from synpano.paths.bezier import travelled
 
 # A key holds one cache line for each pixel, in world axes. The pixel's radiance is DIFFUSE + GLOSS.
 POINT, NORMAL, INSTANCE, DIFFUSE, ALBEDO, GLOSS, CHANNELS = 0, 3, 6, 7, 10, 13, 16
@@ -23,11 +24,11 @@ class Key(NamedTuple):
 
 def choose_keys(positions: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
     """The key frames, about `spacing` metres apart, and each frame's place among them: 1.5 is half way from 1 to 2."""
-    travelled = np.r_[0, np.cumsum(np.linalg.norm(np.diff(positions, axis=0), axis=1))]
-    marks = np.linspace(0, travelled[-1], math.ceil(travelled[-1] / spacing) + 1)
-    nearest = np.rint(np.interp(marks, travelled, np.arange(len(travelled)))).astype(int)
-    keys = nearest[np.unique(travelled[nearest], return_index=True)[1]]
-    return keys, np.interp(travelled, travelled[keys], np.arange(len(keys)))
+    along = travelled(positions)
+    marks = np.linspace(0, along[-1], math.ceil(along[-1] / spacing) + 1)
+    nearest = np.rint(np.interp(marks, along, np.arange(len(along)))).astype(int)
+    keys = nearest[np.unique(along[nearest], return_index=True)[1]]
+    return keys, np.interp(along, along[keys], np.arange(len(keys)))
 
 
 def key_shares(place: float, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,8 +5,7 @@ import numpy as np
 from cubesplat.geometry import normalise
 from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.threads import share, tasks
-
-Triple = tuple[float, float, float]
+from cubesplat.kernels.vectors import Vector
 
 _LEAF, _BATCH = 4, 1024
 _OVERLAP = 1e-9  # of a triangle's sides, so that no ray slips between two neighbours
@@ -92,7 +91,7 @@ def _reciprocal(value: float) -> float:
 
 
 @inlined
-def _enter(boxes: np.ndarray, node: int, start: Triple, inverse: Triple) -> float:
+def _enter(boxes: np.ndarray, node: int, start: Vector, inverse: Vector) -> float:
     """The range at which a ray enters a box, or infinity."""
     first, last = 0.0, np.inf
     for axis in range(3):
@@ -103,7 +102,7 @@ def _enter(boxes: np.ndarray, node: int, start: Triple, inverse: Triple) -> floa
 
 
 @inlined
-def _meet(triangles: np.ndarray, slot: int, start: Triple, along: Triple) -> float:
+def _meet(triangles: np.ndarray, slot: int, start: Vector, along: Vector) -> float:
     """The range at which a ray meets a triangle, or infinity. The ray passes on the same side of all three edges."""
     a, b, c = _corner(triangles, slot, 0, start), _corner(triangles, slot, 1, start), _corner(triangles, slot, 2, start)
     u, v, w = _volume(along, b, c), _volume(along, c, a), _volume(along, a, b)
@@ -115,7 +114,7 @@ def _meet(triangles: np.ndarray, slot: int, start: Triple, along: Triple) -> flo
 
 
 @inlined
-def _corner(triangles: np.ndarray, slot: int, corner: int, start: Triple) -> Triple:
+def _corner(triangles: np.ndarray, slot: int, corner: int, start: Vector) -> Vector:
     return (
         triangles[slot, corner, 0] - start[0],
         triangles[slot, corner, 1] - start[1],
@@ -124,5 +123,5 @@ def _corner(triangles: np.ndarray, slot: int, corner: int, start: Triple) -> Tri
 
 
 @inlined
-def _volume(a: Triple, b: Triple, c: Triple) -> float:
+def _volume(a: Vector, b: Vector, c: Vector) -> float:
     return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0])

@@ -41,8 +41,6 @@ _WORDS = {name: name for name in CLASSES[1:]} | {w: name for name, words in _SYN
 def check_scene_file(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise CubeSplatError(f"cannot use {path} as a scene: save or export it as one of {', '.join(SUFFIXES)}")
-    if not path.is_file():
-        raise CubeSplatError(f"there is no scene file {path}: check its path")
 
 
 def read_mapping(path: Path) -> dict[str, str]:

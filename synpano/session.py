@@ -1,6 +1,5 @@
 """Blender in a child process. bpy is large, prints freely and can crash, so it never enters the caller's."""
 
-import os
 import pickle
 import re
 import subprocess
@@ -30,12 +29,6 @@ def blender_version() -> str:
         raise CubeSplatError(
             'rendering needs Blender\'s bpy module: in a clone, run pip install ".[render]" with Python 3.11 or 3.13'
         ) from None
-
-
-def render_seconds(settings: Settings, frames: int) -> float:
-    """A rough wall time for this many frames on this machine's CPU, from the classroom's cost for each megapixel."""
-    per_megapixel = 6.5 if settings.renderer == "fast" else 3 + 2.7 * settings.samples
-    return 5 + frames * per_megapixel * settings.width**2 / 2e6 / (os.cpu_count() or 1)
 
 
 class Session:

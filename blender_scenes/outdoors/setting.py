@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from blender_scenes import lighting
+from blender_scenes import ROAM, lighting
 from blender_scenes.materials import Graph, Socket, linear, pick
 from blender_scenes.model import Model, circle
 from blender_scenes.outdoors.shapes import Span, about, bearing, blob, block, rod, skin
@@ -19,7 +19,7 @@ REACH = 3000.0  # of the land and the sea
 def roam(xs: Span, ys: Span, top: float) -> None:
     """Bound the camera's path, from 1.2 m above z = 0 up to `top`."""
     limits = np.array([xs, ys, (1.2, top)])
-    box = bpy.data.objects.new("roam", None)
+    box = bpy.data.objects.new(ROAM, None)
     box.empty_display_type, box.empty_display_size = "CUBE", 1
     box.location, box.scale = limits.mean(axis=1), np.diff(limits)[:, 0] / 2
     bpy.context.scene.collection.objects.link(box)

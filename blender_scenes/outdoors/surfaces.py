@@ -38,7 +38,7 @@ def _worn(graph: Graph, colour: Socket) -> Socket:
 
 def _luminous(graph: Graph, colour: Any, light: Any, strength: Any) -> Socket:
     inputs = {"Base Color": colour, "Specular IOR Level": 0, "Emission Color": light, "Emission Strength": strength}
-    return graph.node("BsdfPrincipled", dict(inputs.items()))
+    return graph.node("BsdfPrincipled", inputs)
 
 
 def _hazed(graph: Graph, colour: Any) -> Socket:
@@ -51,7 +51,7 @@ def _hazed(graph: Graph, colour: Any) -> Socket:
 
 def _cells(graph: Graph, point: Socket, size: float, first: str, second: str) -> tuple[Socket, Socket]:
     """A colour for each irregular cell, and the distance to the cell's edge as a share of its size."""
-    inputs: dict[str | int, Any] = {"Vector": point, "Scale": 1 / size, "Randomness": 0.8}
+    inputs = {"Vector": point, "Scale": 1 / size, "Randomness": 0.8}
     shade = graph.node("SeparateXYZ", {0: graph.node("TexVoronoi", inputs, "Color", voronoi_dimensions="2D")})
     edge = graph.node("TexVoronoi", inputs, voronoi_dimensions="2D", feature="DISTANCE_TO_EDGE")
     return graph.mix(shade, linear(first), linear(second)), edge
@@ -158,6 +158,6 @@ def water(graph: Graph, colour: str, ripple: float) -> Socket:
     stretched = graph.node("VectorMath", {0: _world(graph), 1: (1.1, 2.2, 1)}, operation="MULTIPLY")
     waves = graph.node("TexNoise", {"Vector": stretched, "Scale": 1, "Detail": 1.5}, "Color")
     lean = {0: waves, 1: (2 * ripple, 2 * ripple, 0), 2: (-ripple, -ripple, 1)}
-    leaning = graph.node("VectorMath", dict(lean.items()), operation="MULTIPLY_ADD")
+    leaning = graph.node("VectorMath", lean, operation="MULTIPLY_ADD")
     normal = graph.node("VectorMath", {0: leaning}, operation="NORMALIZE")
     return graph.node("BsdfPrincipled", {"Base Color": linear(colour), "Roughness": 0.06, "Normal": normal})

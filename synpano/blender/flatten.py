@@ -7,11 +7,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from blender_scenes import CLASS_PROPERTY
+from blender_scenes import CLASS_PROPERTY, ROAM
 from cubesplat.errors import CubeSplatError
 from synpano.scene_file import Labeller
 
-ROAM = "roam"  # the name of the empty that bounds the camera
 MAX_OBJECTS, MAX_TRIANGLES = 32_767, 5_000_000  # the first is Blender's greatest object index
 _RAYS = ("visible_camera", "visible_diffuse", "visible_glossy", "visible_transmission", "visible_shadow")
 _UNSUPPORTED = {"CURVES": "hair", "POINTCLOUD": "point cloud", "VOLUME": "volume", "GREASEPENCIL": "grease pencil"}

@@ -9,11 +9,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from blender_scenes import CLASS_PROPERTY, CLASSES, SCENES
+from blender_scenes import CLASS_PROPERTY, CLASSES, ROAM, SCENES
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256
 from cubesplat.geometry import transform_points
-from synpano.blender.flatten import ROAM, flatten
+from synpano.blender.flatten import flatten
 from synpano.blender.load import load
 from synpano.blender.mend import image_file, mend_files, mend_lights, nodes_in_use
 from synpano.paths.standpoint import find_standpoints

@@ -95,6 +95,11 @@ def through(frames: np.ndarray, poses: np.ndarray, closed: bool = False) -> Came
     return CameraPath(tuple(map(Keypose, frames.tolist(), poses, rates[:, :3], rates[:, 3:])))
 
 
+def travelled(points: np.ndarray) -> np.ndarray:
+    """[N] the distance to each of the points [N, D], along the lines between them."""
+    return np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
+
+
 def aimed(positions: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """World-from-camera [N, 4, 4] from rows of yaw (from +x towards +y), pitch (up) and roll (right side down)."""
     return rigid((Rotation.from_euler("ZYX", degrees * (1, -1, 1), degrees=True) * _LEVEL).as_matrix(), positions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synpano.paths.bezier import CameraPath
+from synpano.paths.bezier import CameraPath, travelled
 from synpano.paths.surfaces import least_distance
 
 MAX_TURN = 5.0  # degrees a frame
@@ -33,7 +33,7 @@ def limits_for(indoor: bool) -> Limits:
 
 def breaches(path: CameraPath, frames: int, limits: Limits) -> Iterator[str]:
     """Each limit on speed, acceleration and turning that the path breaks, in words."""
-    times = np.linspace(0, frames - 1, (frames - 1) * _CHECKS_A_FRAME + 1)
+    times = _checked_times(frames)
     step, acceleration, turn = (
         np.linalg.norm(rate(times), axis=1) for rate in (path.velocity, path.acceleration, path.spin)
     )
@@ -50,8 +50,12 @@ def breaches(path: CameraPath, frames: int, limits: Limits) -> Iterator[str]:
 
 def closest_approach(path: CameraPath, frames: int, triangles: np.ndarray, reach: float) -> tuple[float, float]:
     """A distance of at most `reach` that the whole curve keeps from every triangle, and the frame where it is least."""
-    times = np.linspace(0, frames - 1, (frames - 1) * _CHECKS_A_FRAME + 1)
-    travelled = np.r_[0, np.linalg.norm(np.diff(path.positions(times), axis=0), axis=1).cumsum()]
-    times = np.interp(np.linspace(0, travelled[-1], 2 + int(travelled[-1] / _GAP)), travelled, times)
+    times = _checked_times(frames)
+    along = travelled(path.positions(times))
+    times = np.interp(np.linspace(0, along[-1], 2 + int(along[-1] / _GAP)), along, times)
     distance, index = least_distance(triangles, path.positions(times), reach + _GAP)
     return max(distance - _GAP, 0), float(times[index])
+
+
+def _checked_times(frames: int) -> np.ndarray:
+    return np.linspace(0, frames - 1, (frames - 1) * _CHECKS_A_FRAME + 1)

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from synpano.paths.bezier import travelled
 from synpano.paths.free_space import FreeSpace
 from synpano.paths.lattice import HEADINGS, Lattice, way_to
 
@@ -41,7 +42,7 @@ class Router:
             out = tour[: 1 + (cut := (shortest + longest) // 2)]
             before = self._lattice.explore(out[-1], 1 + 2 * self._trail(out))[1]
             states = np.r_[out, way_to(out[0], before)[1:]]
-            excess = _travelled(self._lattice.places(states))[-1] / length - 1
+            excess = travelled(self._lattice.places(states))[-1] / length - 1
             loops[abs(excess)] = states
             if abs(excess) < 0.12:
                 break
@@ -80,7 +81,7 @@ class Router:
         """States from goal to goal. A good goal is in the open, out of sight and not lately visited."""
         lattice, tour = self._lattice, np.array([self._start()])
         worn = self._trail(tour)
-        while _travelled(lattice.places(tour))[-1] < length:
+        while travelled(lattice.places(tour))[-1] < length:
             cost, before = lattice.explore(tour[-1], 1 + worn, _LEG[1] * self._scale)
             leg = way_to(self._goal(tour[-1], np.where(lattice.circuit, cost, np.inf), worn), before)
             tour, worn = np.r_[tour, leg[1:]], np.maximum(0.9 * worn, self._trail(leg))
@@ -121,7 +122,7 @@ class Router:
     def _relaxed(self, states: np.ndarray, closed: bool) -> np.ndarray:
         """Round off the lattice's corners, while obstacles push back."""
         space, grid, corners = self._space, self._space.grid, self._lattice.places(states)
-        length = _travelled(corners)[-1]
+        length = travelled(corners)[-1]
         pitch = length / round(length / grid.cell) if closed else grid.cell
         route = _resampled(corners, np.arange(0, length - pitch / 2, pitch))
         slopes = np.gradient(space.room, grid.cell)
@@ -138,9 +139,5 @@ def smoothed(values: np.ndarray, sigma: float, closed: bool) -> np.ndarray:
     return ndimage.gaussian_filter1d(values, sigma, axis=0, mode="wrap" if closed else "nearest", truncate=3)
 
 
-def _travelled(points: np.ndarray) -> np.ndarray:
-    return np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
-
-
 def _resampled(points: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    return np.stack([np.interp(distances, _travelled(points), axis) for axis in points.T], axis=1)
+    return np.stack([np.interp(distances, travelled(points), axis) for axis in points.T], axis=1)

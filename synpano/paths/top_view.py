@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from cubesplat.files import atomic
-from synpano.paths.bezier import CameraPath
+from synpano.paths.bezier import CameraPath, travelled
 from synpano.paths.free_space import WALKABLE, camera_box
 from synpano.paths.grid import Grid
 from synpano.paths.limits import limits_for
@@ -38,8 +38,7 @@ def preview(survey: Survey, path: CameraPath, frames: int, out: Path) -> None:
     marks = poses[np.linspace(0, len(times) - 1, min(_ARROWS, 2 + frames // 15)).astype(int)]
     top.quiver(*marks[:, :2, 3].T, *marks[:, :2, 2].T, angles="xy", scale=28, width=0.003, zorder=3, label="view")
     top.plot(*positions[0, :2], "o", color="white", markeredgecolor="black", zorder=4)
-    length = np.linalg.norm(np.diff(positions, axis=0), axis=1).sum()
-    top.set(xlabel="x (m)", ylabel="y (m)", title=f"{frames} frames over {length:.1f} m")
+    top.set(xlabel="x (m)", ylabel="y (m)", title=f"{frames} frames over {travelled(positions)[-1]:.1f} m")
 
     for panel, title, values in (
         ("B", "z (m)", positions[:, 2]),
