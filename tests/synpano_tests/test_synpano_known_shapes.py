@@ -1,6 +1,5 @@
 """The renderers against closed forms, and against each other."""
 
-import importlib.util
 import pickle
 import subprocess
 import sys
@@ -23,9 +22,7 @@ CAMERA = Equirect(64, 32)
 
 
 @pytest.fixture(scope="module")
-def renders(tmp_path_factory):
-    if not importlib.util.find_spec("bpy"):
-        pytest.skip("bpy is not installed")
+def renders(blender, tmp_path_factory):
     out = tmp_path_factory.mktemp("shapes") / "frames.pickle"
     subprocess.run([sys.executable, "-P", Path(__file__).with_name("known_shapes.py"), out], check=True)
     return pickle.loads(out.read_bytes())

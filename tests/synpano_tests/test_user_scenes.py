@@ -1,6 +1,5 @@
 """A user's .blend, glTF and OBJ files. `user_scenes.py` makes and stages them."""
 
-import importlib.util
 import pickle
 import subprocess
 import sys
@@ -19,9 +18,7 @@ from synpano.settings import Settings
 
 
 @pytest.fixture(scope="module")
-def staged(tmp_path_factory):
-    if not importlib.util.find_spec("bpy"):
-        pytest.skip("bpy is not installed")
+def staged(blender, tmp_path_factory):
     folder = tmp_path_factory.mktemp("my scènes")
     subprocess.run([sys.executable, "-P", Path(__file__).with_name("user_scenes.py"), folder], check=True, cwd=folder)
     return pickle.loads((folder / "results.pickle").read_bytes())
@@ -155,8 +152,8 @@ def test_a_bad_mapping_is_refused(tmp_path, text, message):
         read_mapping(tmp_path / "classes.json")
 
 
-def test_a_downloaded_classroom_is_filmed_from_inside(reference_data):
-    with blender_session() as blender:
-        survey = blender.build(Settings(str(reference_data / "samples/scenes/classroom.blend"), "roam", 0, 60, 64, 1))
+def test_a_downloaded_classroom_is_filmed_from_inside(blender, reference_data):
+    with blender_session() as session:
+        survey = session.build(Settings(str(reference_data / "samples/scenes/classroom.blend"), "roam", 0, 60, 64, 1))
     assert survey.indoor and census(survey)["chair"] > 0
     assert (np.abs(plan(survey, "roam", 60, 0).positions(np.arange(60)) - (0, 0, 1.6)) < (4, 6, 0.4)).all()
