@@ -6,10 +6,11 @@ import numpy as np
 from benchmarks.timing import once
 from cubesplat.kernels import simd
 from cubesplat.kernels.jit import FAST_MATH
-from cubesplat.kernels.threads import share, tasks
+from cubesplat.kernels.threads import THREADS, share, tasks
 from cubesplat.splatting.cpu import blending
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.cpu.blending import BEHIND, STRIDE
+from cubesplat.splatting.cpu.canvas import Canvas
 
 REPEATS = 5
 
@@ -27,8 +28,10 @@ def _blend(counter: np.ndarray, strokes: np.ndarray, spans: np.ndarray, tile: in
 
 
 def seconds(splats: CpuRasterizer, pose: np.ndarray, size: int) -> float:
+    canvas = Canvas()
+
     def repeat() -> float:
-        splats._project(pose, size)  # the backward pass overwrites the strokes
-        return once(share, _blend, *splats._tiled)
+        canvas.project(splats.download().rows, pose, size, THREADS)  # the backward pass overwrites the strokes
+        return once(share, _blend, *canvas.tiled)
 
     return min(repeat() for _ in range(REPEATS))

@@ -16,7 +16,7 @@ from cubesplat.slam.mapping import EPSILON, Mapper
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, Gaussians
-from cubesplat.splatting.rasterizer import MapState, Rates, Target
+from cubesplat.splatting.rasterizer import MapState, Rates, Target, View
 
 
 class Views:
@@ -52,7 +52,8 @@ def rasterizer(subject: Subject) -> Iterator[Row]:
     plain = best(lambda: twin.blend(*twin.project(*shapes), rows[:, LOGIT_OPACITY].sigmoid(), rows[:, COLOUR], size))
     yield Row("Forward", best(splats.render, pose[None], size), "the torch twin", plain, notes)
     plain = once(twin.differentiate, gaussians, pose, size, upstream, rows.dtype)
-    yield Row("Forward and backward", best(splats.gradients, pose, size, lambda _: upstream), "the torch twin", plain)
+    views = [View(pose, size, lambda _: upstream)]
+    yield Row("Forward and backward", best(splats.gradients, views), "the torch twin", plain)
 
 
 def mapping(subject: Subject) -> Iterator[Row]:

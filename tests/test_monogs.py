@@ -7,16 +7,14 @@ from scipy.spatial.transform import Rotation
 from baselines import find_method
 from baselines.monogs import window
 from baselines.s3po.alignment import corrected, patch_scale
-from baselines.s3po.depth_loss import ColourAndDepthLoss
-from baselines.splats import optimiser
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.rig import RING, Rig
 from cubesplat.errors import CubeSplatError
 from cubesplat.geometry import exp, invert, rigid
 from cubesplat.slam.adam_tracker import RATES, PoseAdam
+from cubesplat.splatting.cpu import backend
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.rasterizer import Rendering
 from tests import room
 
 LENS = Equirect(256, 128)
@@ -69,11 +67,11 @@ def test_only_the_unmasked_front_crop_counts_on_any_number_of_cores_and_after_a_
     mask, rays = np.ones((LENS.height, LENS.width), bool), LENS.rays()
     mask[70:80, 120:140] = False
     hidden = ~mask | (np.abs(rays[..., :2]).max(axis=-1) > 1.1 * rays[..., 2])
-    monkeypatch.setattr(optimiser, "THREADS", 1)
+    monkeypatch.setattr(backend, "THREADS", 1)
     plain = run(create(name, mask, **BRIEF), images[:14])
     assert len(plain.keyframe_indices()) > 1
 
-    monkeypatch.setattr(optimiser, "THREADS", 3)
+    monkeypatch.setattr(backend, "THREADS", 3)
     system, spoilt = create(name, mask, **BRIEF), [np.where(hidden[..., None], ~image, image) for image in images[:14]]
     for index, image in enumerate(spoilt[:12]):
         system.process(image, index % 5 == 4)
@@ -148,22 +146,6 @@ def test_patches_find_a_priors_scale_despite_wrong_and_empty_parts():
     assert patch_scale(rendered * np.nan, truth) == 1
     chosen = corrected(np.array([np.nan, 1.1, 1.2, 1.2]), np.ones(4), np.array([False, True, True, False]))
     assert chosen.tolist() == [1, 1.1, 1, 1.2]
-
-
-def test_the_mapping_loss_has_the_gradient_of_its_formula():
-    rng = np.random.default_rng(0)
-    channels, target = rng.random((40, 40, 5), np.float32), rng.integers(256, size=(40, 40, 3), dtype=np.uint8)
-    weights, depths, measured = rng.random((40, 40)), rng.random((40, 40)), rng.random((40, 40)) < 0.5
-    exposure, by_channels, by_exposure = np.array([0.1, -0.05]), rng.normal(size=(40, 40, 5)), rng.normal(size=2)
-
-    def value(step):
-        drawn, (log_gain, bias) = channels + step * by_channels, exposure + step * by_exposure
-        colour = np.abs(np.exp(log_gain) * drawn[..., :3] + bias - target / 255).mean(axis=-1)
-        return (3 * weights * (0.98 * colour + 0.02 * measured * np.abs(drawn[..., 3] - depths))).sum()
-
-    loss = ColourAndDepthLoss(target, weights, exposure, depths, measured)
-    slope = (loss(Rendering(channels)) * by_channels).sum() + loss.by_exposure @ by_exposure
-    assert slope == pytest.approx((value(1e-8) - value(-1e-8)) / 2e-8, rel=1e-4)
 
 
 def test_a_poses_first_adam_step_is_a_twist_of_the_rates_on_the_left():

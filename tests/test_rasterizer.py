@@ -3,16 +3,28 @@ import numpy as np
 import pytest
 import torch
 
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import exp, transform_points
 from cubesplat.kernels import threads
-from cubesplat.splatting.cpu import backend, projection
+from cubesplat.splatting.cpu import backend, canvas, projection
 from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.cuda import GsplatRasterizer
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, TAG, Gaussians
 from cubesplat.splatting.ply import read_ply, write_ply
-from cubesplat.splatting.rasterizer import PEAK_WEIGHT, STEPS, VISITS, MapState, Rates, Target
+from cubesplat.splatting.rasterizer import (
+    FIXED_OPACITY,
+    FREE_OPACITY,
+    L1,
+    PEAK_WEIGHT,
+    STEPS,
+    UNWEIGHTED,
+    VISITS,
+    MapState,
+    Rates,
+    Target,
+    View,
+)
 from tests import gsplat_stand_in, twin
 
 POSE = exp(np.array([0.1, 0.2, -0.1, 0.3, 0.2, 0.1]))
@@ -45,15 +57,23 @@ def assert_close(actual, expected, tolerance):
     assert np.linalg.norm(actual - expected) < tolerance * np.linalg.norm(expected)
 
 
+def whole(gradients, count):
+    """The rows of every Gaussian, visible or not."""
+    rows = np.zeros((count, 16), np.float32)
+    rows[gradients.indices] = gradients.rows
+    return rows
+
+
 def assert_matches_the_twin(splats, gaussians, size):
     upstream = np.random.default_rng(0).normal(size=(size, size, 5))
     image, (rows, pose, screen, weight) = twin.differentiate(gaussians, POSE, size, upstream)
     for channel, expected in zip(splats.render(POSE[None], size).channels[0].T, image.T, strict=True):
         assert_close(channel, expected, 1e-4)
-    gradients = splats.gradients(POSE, size, lambda _: upstream)
+    [gradients] = splats.gradients([View(POSE, size, lambda _: upstream)])
+    found = whole(gradients, len(gaussians))
     for parameter in (MEAN, LOG_SCALE, QUAT_WXYZ, LOGIT_OPACITY, COLOUR):
-        assert_close(gradients.rows[:, parameter], rows[:, parameter], 3e-3)
-    for actual, expected in zip(gradients[1:], (pose, screen, weight), strict=True):
+        assert_close(found[:, parameter], rows[:, parameter], 3e-3)
+    for actual, expected in ((gradients.camera[:6], pose), (found[:, -2], screen), (found[:, -1], weight)):
         assert_close(actual, expected, 3e-3)
 
 
@@ -66,10 +86,33 @@ def test_values_and_gradients_match_the_twin(load, count, size, scale):
 @pytest.mark.parametrize("scales", [(0.3, 0.3, 0.3), (0.5, 0.08, 0.08), (0.2, 0.015, 0.015)])
 def test_the_tiles_of_large_views_match_the_twin(scales, monkeypatch):
     """Rounding compounds from block to block along a tile, and a slanted needle's α underflows in its corners."""
-    gaussians, tile = twin.random_gaussians(400, 7, 1), backend.tile_size(2048)
+    gaussians, tile = twin.random_gaussians(400, 7, 1), canvas.tile_size(2048)
     gaussians.rows[:, LOG_SCALE] += np.log(scales)
-    monkeypatch.setattr(backend, "tile_size", lambda _: tile)
+    monkeypatch.setattr(canvas, "tile_size", lambda _: tile)
     assert_matches_the_twin(create_rasterizer("cpu", gaussians), gaussians, 2 * tile + 12)
+
+
+@pytest.mark.parametrize(("opacity", "depth_weight"), [(UNWEIGHTED, 0.2), (FIXED_OPACITY, 0), (FREE_OPACITY, 0)])
+def test_the_fused_l1_loss_has_the_gradient_of_its_formula(load, opacity, depth_weight):
+    rng, splats, exposure = np.random.default_rng(0), load(twin.random_gaussians(200, 0, 0.3)), np.array([0.1, -0.05])
+    image, counted = rng.integers(256, size=(40, 40, 3), dtype=np.uint8), rng.random((40, 40)) < 0.8
+    depths = rng.uniform(-2, 4, (40, 40)).clip(0).astype(np.float32)
+
+    drawn = splats.render(POSE[None], 40).channels[0]
+    colour = np.exp(exposure[0]) * drawn[..., :3]
+    residuals, weights = colour + exposure[1] - image / 255, 0.7 * counted[..., None]
+    slopes = np.sign(residuals) * weights * (1 if opacity == UNWEIGHTED else drawn[..., 4:])
+    by_depth = depth_weight * counted * (depths > 0) * np.sign(drawn[..., 3] - depths)
+    by_opacity = (opacity == FREE_OPACITY) * (weights * np.abs(residuals)).sum(axis=-1)
+    upstream = np.dstack([slopes * np.exp(exposure[0]), by_depth, by_opacity])
+
+    loss = L1(image, counted, exposure, 0.7, opacity, depths if depth_weight else None, depth_weight)
+    views = [View(POSE, 40, loss), View(POSE, 40, lambda _: upstream)]
+    fused, plain = splats.gradients(views)
+    assert_close(whole(fused, 200)[:, :14], whole(plain, 200)[:, :14], 1e-3)
+    assert_close(fused.camera[:6], plain.camera[:6], 1e-3)
+    assert_close(fused.camera[6:], [(slopes * colour).sum(), slopes.sum()], 1e-3)
+    assert_close(splats.camera_gradients(views), [fused.camera, plain.camera], 1e-4)
 
 
 def test_inverse_depth_is_blended_as_a_colour_would_be(load):
@@ -126,7 +169,7 @@ def test_steps_are_the_same_on_every_back_end(load):
 
 
 def test_an_iteration_over_six_faces_is_the_same_where_they_do_not_overlap(load):
-    gaussians, poses = twin.random_gaussians(600, 4, 0.04), Rig.of(tuple(CUBE), 48).face_poses(POSE)
+    gaussians, poses = twin.random_gaussians(600, 4, 0.04), Rig.cube(48).face_poses(POSE)
     images = np.random.default_rng(2).integers(256, size=(6, 48, 48, 3), dtype=np.uint8)
     targets = [black(pose, 48)._replace(image=image) for pose, image in zip(poses, images, strict=True)]
     splats, cpu = load(gaussians), create_rasterizer("cpu", gaussians)
@@ -175,8 +218,8 @@ def test_zero_and_one_gaussian(load, count):
     rendering = splats.render(np.eye(4)[None], 16)
     assert rendering.opacity.max() == pytest.approx(count * 0.5 * np.exp(-0.25 / 4.3), abs=1e-4)
     assert rendering.depth.max() == pytest.approx(count * 2, rel=1e-4)
-    weight = splats.gradients(np.eye(4), 16, lambda _: np.ones((16, 16, 5))).weight
-    assert weight.sum() == pytest.approx(rendering.opacity.sum(), rel=1e-4)
+    [gradients] = splats.gradients([View(np.eye(4), 16, lambda _: np.ones((16, 16, 5)))])
+    assert gradients.rows[:, -1].sum() == pytest.approx(rendering.opacity.sum(), rel=1e-4)
     splats.fit([black(np.eye(4), 16)], RATES, 0.02)
     assert splats.download().gaussians.colours.sum() == pytest.approx(count * 3 * (1 - RATES.colour), rel=1e-3)
 
@@ -191,23 +234,24 @@ def test_extreme_gaussians_give_finite_gradients():
     quats = np.random.default_rng(0).normal(size=(len(means), 4))
     quats[0] = 0
     splats = create_rasterizer("cpu", Gaussians.create(means, scales, quats, 0.05, np.ones((len(means), 3))))
-    assert all(np.isfinite(part).all() for part in splats.gradients(np.eye(4), 32, lambda r: r.channels))
+    assert all(np.isfinite(part).all() for part in splats.gradients([View(np.eye(4), 32, lambda r: r.channels)])[0])
     splats.fit([black(np.eye(4), 32)], RATES, 0.02)
     assert all(np.isfinite(part).all() for part in splats.download())
 
 
 def test_the_thread_count_changes_no_bit(monkeypatch):
-    def fitted():
-        splats = create_rasterizer("cpu", twin.random_gaussians(9000, 0, 0.05))
-        splats.fit([black(POSE, 192)] * 3, RATES, 0.02)
-        return splats.download().rows
+    def fitted(count):
+        for module in (threads, backend):
+            monkeypatch.setattr(module, "THREADS", count)
+        splats, target = create_rasterizer("cpu", twin.random_gaussians(9000, 0, 0.05)), black(POSE, 192)
+        splats.fit([target] * 3, RATES, 0.02)
+        loss = L1(target.image, target.weights > 0, np.zeros(2))
+        gradients = splats.gradients([View(pose, 192, loss) for pose in Rig.cube(192).face_poses(POSE)])
+        return [part.tobytes() for parts in (splats.download(), *gradients) for part in parts]
 
-    monkeypatch.setattr(backend, "_GAUSSIANS_PER_CORE", 1)
-    monkeypatch.setattr(backend, "_ENTRIES_PER_CORE", 1)
-    monkeypatch.setattr(threads, "THREADS", 5)
-    threaded = fitted()
-    monkeypatch.setattr(threads, "THREADS", 1)
-    assert np.array_equal(threaded, fitted())
+    monkeypatch.setattr(canvas, "_GAUSSIANS_PER_CORE", 1)
+    monkeypatch.setattr(canvas, "_ENTRIES_PER_CORE", 1)
+    assert fitted(5) == fitted(1)
 
 
 def test_a_size_that_is_not_whole_blocks_is_refused():

@@ -3,12 +3,13 @@ import pytest
 import torch
 
 from baselines.splats.growth import on_points
-from baselines.splats.optimiser import RATES, Optimiser, View
+from baselines.splats.optimiser import RATES, Optimiser
 from cubesplat.geometry import exp
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, Gaussians
+from cubesplat.splatting.rasterizer import View
 from tests import twin
-from tests.test_rasterizer import load  # noqa: F401 (a fixture)
+from tests.test_rasterizer import whole
 
 
 def views():
@@ -32,7 +33,7 @@ def test_steps_equal_torchs_adam_on_the_summed_losses_and_the_isotropy_term():
     for _ in range(4):
         before = rows.detach().clone()
         splats = create_rasterizer("cpu", Gaussians(before.numpy()))
-        rows.grad = torch.tensor(sum(splats.gradients(*view).rows for view in views()))
+        rows.grad = torch.tensor(sum(whole(gradients, 300) for gradients in splats.gradients(views())))
         scales = rows[:, LOG_SCALE].exp()
         (0.5 * (scales - scales.mean(dim=1, keepdim=True)).abs().mean()).backward()
         adam.step()
@@ -48,22 +49,22 @@ def test_densifying_clones_the_small_splits_the_large_and_prunes_the_faint():
     scales, opacities = np.array([[0.05], [0.2], [0.05], [0.05]]), np.array([0.9, 0.9, 0.1, 0.9])
     rows = Gaussians.create(means, scales, np.array([1, 0, 0, 0]), opacities, np.ones(3)).rows
     optimiser = Optimiser("cpu", np.random.default_rng(0))
-    for owner, row in enumerate(rows):
-        optimiser.add(Gaussians(row[None]), owner)
+    for tag, row in enumerate(rows):
+        optimiser.add(Gaussians(row[None]), tag)
     optimiser.step(views(), RATES)
     optimiser.densify(1e-9, split_above=0.1, min_opacity=0.5)
-    order = np.argsort(optimiser.owners)
-    assert optimiser.owners[order].tolist() == [0, 0, 1, 1, 3]
+    order = np.argsort(optimiser.tags)
+    assert optimiser.tags[order].tolist() == [0, 0, 1, 1, 3]
     assert optimiser.gaussians.scales[order, 0] == pytest.approx([0.05, 0.05, 0.125, 0.125, 0.05], rel=0.01)
     optimiser.densify(1e-9, split_above=0.1, min_opacity=0.5, max_scale=0.1)  # nothing has pulled since
-    assert sorted(optimiser.owners) == [0, 0, 3]
-    optimiser.reset_opacity(0.4, optimiser.owners == 3)
+    assert sorted(optimiser.tags) == [0, 0, 3]
+    optimiser.reset_opacity(0.4, optimiser.tags == 3)
     assert sorted(optimiser.gaussians.opacities) == pytest.approx([0.4, 0.9, 0.9], abs=0.01)
 
 
 def test_an_empty_map_takes_steps():
     optimiser = optimiser_of(on_points(np.ones((1, 3)), np.ones((1, 3)), 0.5))
-    assert not optimiser.step(views(), RATES, isotropy=10)[0].pose.any()
+    assert not optimiser.step(views(), RATES, isotropy=10)[0].camera.any()
     optimiser.densify(1e-4, 0.1, 0.5)
     assert len(optimiser.gaussians) == 0
 
@@ -71,12 +72,3 @@ def test_an_empty_map_takes_steps():
 def test_seeds_are_as_wide_as_their_three_neighbours_are_far():
     points = np.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 2], [9, 9, 9]])
     assert on_points(points, np.ones((5, 3)), 0.5, spread=0.1).scales[0] == pytest.approx([0.1 * 3**0.5] * 3)
-
-
-def test_every_back_end_gives_the_visible_gaussians_their_gradients(load):  # noqa: F811
-    splats, view = load(twin.random_gaussians(200, 0, 0.3)), views()[0]
-    whole, visible = splats.gradients(*view), splats.visible_gradients(*view)
-    assert set(np.flatnonzero(whole.weight)) <= set(visible.indices) < set(range(200))
-    expected = np.column_stack([whole.rows[:, :14], whole.screen, whole.weight])[visible.indices]
-    assert visible.rows == pytest.approx(expected, rel=1e-3, abs=1e-7)
-    assert visible.pose == pytest.approx(whole.pose, rel=1e-3)

@@ -11,7 +11,7 @@ from cubesplat.slam.gauss_newton import Estimate, GaussNewtonTracker, gauss_newt
 from cubesplat.slam.mapping import Mapper
 from cubesplat.slam.seeding import seeds, view_of
 from cubesplat.splatting.devices import create_rasterizer
-from cubesplat.splatting.rasterizer import MapState
+from cubesplat.splatting.rasterizer import FREE_OPACITY, L1, MapState
 from tests import room, twin
 
 RIG = Rig.of(RING, 128)
@@ -98,7 +98,8 @@ def test_adams_gradient_matches_finite_differences_on_each_face(frames, face):
         return (image[..., 4:] * np.abs(residual)).sum()
 
     numeric = np.array([loss(step) - loss(-step) for step in 1e-9 * np.eye(8)]) / 2e-9
-    analytic = AdamTracker(rig, 1).gradient(create_rasterizer("cpu", gaussians), faces, pose, exposure)
+    losses = [L1(faces[0], np.ones((32, 32), bool), exposure, opacity=FREE_OPACITY)]
+    analytic = AdamTracker(rig, 1).gradient(create_rasterizer("cpu", gaussians), losses, pose)
     assert np.linalg.norm(analytic - numeric) < 1e-3 * np.linalg.norm(numeric)
 
 

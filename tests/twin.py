@@ -63,7 +63,7 @@ def blend(centres, conics, depths, opacities, features, size):
 
 
 def differentiate(gaussians, pose, size, upstream, dtype=torch.float64):
-    """The image, and the four parts of `Gradients` for the loss Σ image · upstream."""
+    """The image; and for the loss Σ image · upstream, the gradients of the rows, pose and centres, and the weights."""
     rows = torch.tensor(gaussians.rows, dtype=dtype, requires_grad=True)
     twist = torch.zeros(6, dtype=dtype, requires_grad=True)
     generators = np.zeros((6, 4, 4))

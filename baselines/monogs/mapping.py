@@ -5,11 +5,11 @@ import numpy as np
 from baselines.monogs import window as windows
 from baselines.monogs.config import Schedule
 from baselines.monogs.window import Keyframe
-from baselines.splats.optimiser import RATES, Optimiser, View
+from baselines.splats.optimiser import RATES, Optimiser
 from cubesplat.cameras.rig import Rig
 from cubesplat.slam import adam_tracker
 from cubesplat.slam.adam_tracker import PoseAdam
-from cubesplat.splatting.rasterizer import Rates, Rendering
+from cubesplat.splatting.rasterizer import L1, Rates, View
 
 EXTENT = 6.0  # of the scene, in map units; 3DGS's rates and sizes are multiples of it
 MEAN_RATE, SCALE_RATE, DECAY_STEPS = 0.0016 * EXTENT, 0.001 * EXTENT, 30_000
@@ -27,10 +27,6 @@ NEW_KEYFRAMES, MIN_SIGHTINGS = 3, 4  # the Gaussians of this many keyframes must
 MIN_WEIGHT = 0.05  # a view shows a Gaussian that paints this many pixels' worth of it
 
 
-def _no_loss(rendering: Rendering) -> np.ndarray:
-    return np.zeros_like(rendering.channels)
-
-
 class Mapper:
     def __init__(self, rig: Rig, config: Schedule, device: str, rng: np.random.Generator, decay: float) -> None:
         """The means' rate falls by the factor `decay` in all."""
@@ -40,12 +36,13 @@ class Mapper:
         self._rig, self._config, self._rng, self._decay = rig, config, rng, decay
         self._cameras: list[tuple[Keyframe, PoseAdam]] = []
         self._min_gradient = config.densify_gradient * PUBLISHED_SIZE / rig.size
+        self._no_loss = L1(np.zeros((rig.size, rig.size, 3), np.uint8), np.zeros((rig.size,) * 2, bool), np.zeros(2))
         self._steps, self._has_filled = 0, False
 
     def seen_from(self, poses: list[np.ndarray]) -> np.ndarray:
         """Which Gaussians each view shows, bool [views, N]."""
         seen = np.zeros((len(poses), len(self.optimiser.gaussians)), bool)
-        gradients = self.optimiser.differentiate([View(pose, self._rig.size, _no_loss) for pose in poses])
+        gradients = self.optimiser.rasterizer.gradients([View(pose, self._rig.size, self._no_loss) for pose in poses])
         for shown, gradient in zip(seen, gradients, strict=True):
             shown[gradient.indices] = gradient.rows[:, -1] > MIN_WEIGHT
         return seen
@@ -96,8 +93,9 @@ class Mapper:
         older = [older[i] for i in self._rng.permutation(len(older))[:OLDER_VIEWS]]
         views, faces = self._views(self.window + older), len(self._rig)
         gradients = self.optimiser.step(views, self._rates(), ISOTROPY * faces)
-        for age, (keyframe, adam) in enumerate(self._cameras):  # the front face alone moves a pose
-            gradient = np.concatenate([gradients[age * faces].pose, sum(loss.by_exposure for loss in keyframe.losses)])
+        for age, (keyframe, adam) in enumerate(self._cameras):
+            by_face = np.array([gradient.camera for gradient in gradients[age * faces : (age + 1) * faces]])
+            gradient = np.concatenate([by_face[0, :6], by_face[:, 6:].sum(axis=0)])  # the front face alone moves a pose
             keyframe.camera_from_world, _ = adam.step(gradient, keyframe.camera_from_world, keyframe.exposure)
         self._steps += 1
 
@@ -109,12 +107,12 @@ class Mapper:
 
     def _sightings(self) -> np.ndarray:
         """How many keyframes of the window show each Gaussian, on any face."""
-        seen = self.seen_from([view.camera_from_world for view in self._views(self.window)])
+        seen = self.seen_from([view.pose for view in self._views(self.window)])
         return np.sum([faces.any(axis=0) for faces in np.split(seen, len(self.window))], axis=0)
 
     def _prune_unconfirmed(self) -> None:
         """A new Gaussian at a wrong depth shows in few keyframes. When the window first fills, all count as new."""
-        new = self.optimiser.owners >= (self.window[NEW_KEYFRAMES - 1].index if self._has_filled else 0)
+        new = self.optimiser.tags >= (self.window[NEW_KEYFRAMES - 1].index if self._has_filled else 0)
         self.optimiser.keep(~new | (self._sightings() >= MIN_SIGHTINGS))
         self._has_filled = True
 

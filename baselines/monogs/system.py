@@ -13,10 +13,10 @@ from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import RING, Rig
 from cubesplat.geometry import invert
-from cubesplat.slam.adam_tracker import FIXED_OPACITY, AdamTracker, L1Loss
+from cubesplat.slam.adam_tracker import AdamTracker
 from cubesplat.slam.history import History
 from cubesplat.splatting.gaussians import Gaussians
-from cubesplat.splatting.rasterizer import Rendering
+from cubesplat.splatting.rasterizer import FIXED_OPACITY, L1, Rendering
 from cubesplat.stopwatch import Stopwatch
 
 CONVERGED = 1e-4
@@ -43,7 +43,6 @@ class MonoGs:
 
         self._rig, self._config = Rig.of(self.faces, config.face_size_on(camera)), config
         self._resample, self._rng = Resampler(camera, self._rig), np.random.default_rng(config.seed)
-        self._weights = self._resample.valid / np.float32(3 * self._rig.size**2)  # of a mean over a face
         front = Rig.of(RING[:1], self._rig.size)
         self._tracker = AdamTracker(front, config.tracking_iterations, CONVERGED, FIXED_OPACITY)
         self._mapper, self._history = Mapper(self._rig, config, device, self._rng, self.rate_decay), History()
@@ -109,7 +108,8 @@ class MonoGs:
 
     def _add_keyframe(self, frame: Keyframe, rendering: Rendering | None) -> None:
         """`rendering` is the map on every face at the frame's pose; None for the first keyframe."""
-        frame.losses = [L1Loss(*face, frame.exposure) for face in zip(frame.faces, self._weights, strict=True)]
+        mean = 1 / (3 * self._rig.size**2)
+        frame.losses = [L1(*face, frame.exposure, mean) for face in zip(frame.faces, self._resample.valid, strict=True)]
         with self.stopwatch("depth"):
             depths = self._seed_depths(frame, rendering) * self._resample.valid
         with self.stopwatch("mapping"):

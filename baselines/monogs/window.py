@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cubesplat.geometry import baseline
-from cubesplat.slam.adam_tracker import L1Loss
 from cubesplat.slam.frame import Frame
+from cubesplat.splatting.rasterizer import L1
 
 SIZE = 8
 KEPT = 2  # the newest keyframes, which never leave
@@ -17,7 +17,7 @@ MAX_IOU, MIN_OVERLAP = 0.9, 0.3
 @dataclass(eq=False)
 class Keyframe(Frame):
     exposure: np.ndarray = field(default_factory=lambda: np.zeros(2))  # log gain and bias
-    losses: list[L1Loss] = field(default_factory=list)  # of each mapped face
+    losses: list[L1] = field(default_factory=list)  # of each mapped face
 
 
 def is_keyframe(

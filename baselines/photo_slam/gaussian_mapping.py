@@ -6,15 +6,14 @@ from functools import partial
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from baselines.photo_slam.loss import loss_gradient
 from baselines.photo_slam.sparse_map import NONE, Frame, SparseMap
 from baselines.splats.growth import on_points
-from baselines.splats.optimiser import RATES, Optimiser, View
+from baselines.splats.optimiser import RATES, Optimiser
 from cubesplat.geometry import invert, transform_points
-from cubesplat.slam.similarity import rigid_pose, scale_of
-from cubesplat.splatting.gaussians import LOG_SCALE, MEAN, QUAT_WXYZ, Gaussians
+from cubesplat.splatting.gaussians import Gaussians
+from cubesplat.splatting.rasterizer import View
 
 FIRST_KEYFRAMES = 20  # mapping waits for these, whose spread is the scene's extent
 OPACITY, LEAST_OPACITY = 0.1, 0.02
@@ -77,13 +76,8 @@ class GaussianMapper:
         """Carry each keyframe's Gaussians along by its similarity new_from_old."""
         for target in self._targets:
             target.owed += LOOP_USES
-            move, owned = moves[target.index], self._optimiser.owners == target.index
-            if owned.any():
-                rows, turn = self.gaussians.rows[owned], Rotation.from_matrix(rigid_pose(move)[:3, :3])
-                axes = turn * Rotation.from_quat(np.roll(rows[:, QUAT_WXYZ], -1, axis=1))
-                rows[:, MEAN], rows[:, QUAT_WXYZ] = transform_points(move, rows[:, MEAN]), np.roll(axes.as_quat(), 1, 1)
-                rows[:, LOG_SCALE] += np.log(scale_of(move))
-                self.gaussians.rows[owned] = rows
+            rows, owned = self.gaussians.rows, self._optimiser.tags == target.index
+            rows[owned] = Gaussians(rows[owned]).moved(moves[target.index]).rows
 
     def _catch_up(self, sparse: SparseMap) -> None:
         if not self._extent:

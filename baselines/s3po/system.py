@@ -10,7 +10,6 @@ from baselines.monogs.config import Schedule
 from baselines.monogs.system import MonoGs
 from baselines.monogs.window import Keyframe
 from baselines.s3po.alignment import corrected, patch_scale
-from baselines.s3po.depth_loss import ColourAndDepthLoss
 from baselines.s3po.priors import PRIORS
 from cubesplat.cameras.camera import Camera
 from cubesplat.geometry import invert, transform_points
@@ -18,11 +17,12 @@ from cubesplat.slam.corners import CornerTracks
 from cubesplat.slam.frame import Frame
 from cubesplat.slam.resection import resect
 from cubesplat.slam.startup import Startup
-from cubesplat.splatting.rasterizer import Rendering
+from cubesplat.splatting.rasterizer import L1, Rendering
 
 TOLERANCE = 5 / 256  # radians: 5 pixels at the 512 on which the original finds its matches
 MIN_INLIERS = 15
 DRAWN = 0.5  # the opacity above which a rendered depth counts
+DEPTH_SHARE = 0.02  # of the mapping loss
 MAX_SOURCES, MAX_TURN = 20, np.radians(25)  # stereo needs views that overlap
 
 
@@ -37,6 +37,11 @@ def _drawn_depths(rendering: Rendering) -> np.ndarray:
 
 def _overlap(a_from_world: np.ndarray, b_from_world: np.ndarray) -> bool:
     return a_from_world[2, :3] @ b_from_world[2, :3] > np.cos(MAX_TURN)
+
+
+def _with_depth(loss: L1, depths: np.ndarray) -> L1:
+    colour, depth = (1 - DEPTH_SHARE) * loss.weight, 3 * DEPTH_SHARE * loss.weight  # one channel against three
+    return loss._replace(weight=colour, depths=depths.astype(np.float32), depth_weight=depth)
 
 
 class S3po(MonoGs):
@@ -116,7 +121,7 @@ class S3po(MonoGs):
         if prior is None:
             return super()._seed_depths(frame, rendering)
         depths = prior.z if rendered is None else prior.z * patch_scale(rendered, prior.z)
-        frame.losses = [ColourAndDepthLoss(frame.faces[0], self._weights[0], frame.exposure, depths, prior.measured)]
+        frame.losses = [_with_depth(frame.losses[0], np.where(prior.measured, depths, 0))]
         return (depths if rendered is None else corrected(rendered, depths, prior.measured))[None]
 
     def _sources_for(self, keyframe: Frame, first: bool) -> list[Frame]:

@@ -5,67 +5,13 @@ import numpy as np
 from cubesplat import geometry
 from cubesplat.cameras.rig import Rig
 from cubesplat.kernels.jit import kernel
-from cubesplat.kernels.threads import share, tasks
 from cubesplat.slam.gauss_newton import Estimate, assess, observe, prepare
 from cubesplat.slam.tracking import Tracked
-from cubesplat.splatting.rasterizer import Rasterizer, Rendering
+from cubesplat.splatting.rasterizer import FREE_OPACITY, L1, Rasterizer, View
 
 RATES = np.array([0.001] * 3 + [0.003] * 3 + [0.01] * 2)  # translation, rotation, log gain and bias
 BETAS = 0.9, 0.999
 CONVERGED = 2e-4
-_BAND = 32  # rows to a task
-# What the drawn opacity is to a loss: nothing, a fixed weight, or a weight that the gradient also goes through.
-UNWEIGHTED, FIXED_OPACITY, FREE_OPACITY = range(3)
-
-
-@kernel
-def _weighted_l1(
-    counter: np.ndarray,
-    channels: np.ndarray,  # [S, S, 5]
-    target: np.ndarray,  # uint8 [S, S, 3]
-    weights: np.ndarray,  # float32 [S, S]
-    opacity: int,
-    exposure: np.ndarray,  # [2]
-    gradient: np.ndarray,  # out [S, S, 5]
-    by_exposure: np.ndarray,  # out [bands, 2]
-) -> None:
-    gain, bias, unit = np.float32(np.exp(exposure[0])), np.float32(exposure[1]), np.float32(1 / 255)
-    for band in tasks(counter, len(by_exposure)):
-        rows = slice(band * _BAND, (band + 1) * _BAND)
-        drawn, wanted, shares = channels[rows].ravel(), target[rows].ravel(), weights[rows].ravel()
-        out = gradient[rows].ravel()
-        by_gain = by_bias = np.float32(0)
-        for i in range(len(shares)):
-            weight, error = shares[i] if opacity == UNWEIGHTED else shares[i] * drawn[5 * i + 4], np.float32(0)
-            for c in range(3):
-                colour = gain * drawn[5 * i + c]
-                residual = colour + bias - wanted[3 * i + c] * unit
-                slope = np.copysign(weight, residual)
-                out[5 * i + c] = slope * gain
-                by_gain, by_bias, error = by_gain + slope * colour, by_bias + slope, error + abs(residual)
-            out[5 * i + 3], out[5 * i + 4] = 0, shares[i] * error if opacity == FREE_OPACITY else np.float32(0)
-        by_exposure[band, 0], by_exposure[band, 1] = by_gain, by_bias
-
-
-class L1Loss:
-    """Σ weight · |gain · colour + bias − target| over one face, where the weight may include the drawn opacity."""
-
-    def __init__(
-        self, target: np.ndarray, weights: np.ndarray, exposure: np.ndarray, opacity: int = UNWEIGHTED
-    ) -> None:
-        """`target` is uint8 [S, S, 3] and `weights` [S, S]. `exposure`, log gain and bias, is read at every call."""
-        self._terms = np.ascontiguousarray(target), np.ascontiguousarray(weights, np.float32), opacity, exposure
-        self._by_exposure = np.empty((-(-len(target) // _BAND), 2))
-
-    def __call__(self, rendering: Rendering) -> np.ndarray:
-        gradient = np.empty_like(rendering.channels)
-        share(_weighted_l1, rendering.channels, *self._terms, gradient, self._by_exposure)
-        return gradient
-
-    @property
-    def by_exposure(self) -> np.ndarray:
-        """The last call's gradient for log gain and bias."""
-        return self._by_exposure.sum(axis=0)
 
 
 @kernel
@@ -130,23 +76,15 @@ class AdamTracker:
     ) -> tuple[np.ndarray, np.ndarray, int]:
         """From `pose`, on the pixels `counted` [K, S, S]: camera_from_world, log gain and bias, and the steps taken."""
         adam, exposure, count, length = PoseAdam(RATES), np.zeros(2), 0, np.inf
-        losses = self._losses(faces, exposure, counted)
+        counted = np.ones(faces.shape[:3], bool) if counted is None else counted
+        losses = [L1(faces[face], counted[face], exposure, opacity=self._opacity) for face in range(len(self._rig))]
         while count < self._max_iterations and length >= self._converged:
-            pose, length = adam.step(self._gradient(splats, losses, pose), pose, exposure)
+            pose, length = adam.step(self.gradient(splats, losses, pose), pose, exposure)
             count += 1
         return pose, exposure, count
 
-    def gradient(self, splats: Rasterizer, faces: np.ndarray, pose: np.ndarray, exposure: np.ndarray) -> np.ndarray:
-        """For the primary pose's twist, Σ Adᵀ · g⁽ᵏ⁾; then for log gain and bias."""
-        return self._gradient(splats, self._losses(faces, exposure, None), pose)
-
-    def _losses(self, faces: np.ndarray, exposure: np.ndarray, counted: np.ndarray | None) -> list[L1Loss]:
-        weights = np.ones(faces.shape[:3], np.float32) if counted is None else counted
-        return [L1Loss(faces[face], weights[face], exposure, self._opacity) for face in range(len(self._rig))]
-
-    def _gradient(self, splats: Rasterizer, losses: list[L1Loss], pose: np.ndarray) -> np.ndarray:
-        total = np.zeros(8)
-        for face_pose, adjoint, loss in zip(self._rig.face_poses(pose), self._adjoints, losses, strict=True):
-            total[:6] += adjoint.T @ splats.pose_gradient(face_pose, self._rig.size, loss)
-            total[6:] += loss.by_exposure
-        return total
+    def gradient(self, splats: Rasterizer, losses: list[L1], pose: np.ndarray) -> np.ndarray:
+        """Of the faces' summed losses: Σ Adᵀ · g⁽ᵏ⁾ for the primary pose's twist, then for log gain and bias."""
+        faces = zip(self._rig.face_poses(pose), losses, strict=True)
+        by_face = splats.camera_gradients([View(face_pose, self._rig.size, loss) for face_pose, loss in faces])
+        return np.concatenate([np.einsum("kij,ki->j", self._adjoints, by_face[:, :6]), by_face[:, 6:].sum(axis=0)])

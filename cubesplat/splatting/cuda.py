@@ -15,18 +15,20 @@ from cubesplat.splatting.rasterizer import (
     ADAM_BETAS,
     ADAM_CORRECTIONS,
     ADAM_EPSILON,
+    FIXED_OPACITY,
+    L1,
     MIN_WEIGHT,
     PEAK_WEIGHT,
     SCREEN_GRADIENT,
     STEPS,
+    UNWEIGHTED,
     VISITS,
     Gradients,
-    Loss,
     MapState,
     Rates,
     Rendering,
     Target,
-    VisibleGradients,
+    View,
 )
 
 
@@ -82,17 +84,15 @@ class GsplatRasterizer:
         self._synchronise()
         return Rendering(pinned.numpy())
 
-    def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
-        rows, pose_gradient, screen, weight = self._differentiate(pose, size, loss)
-        return Gradients(rows.cpu().numpy(), pose_gradient, screen.cpu().numpy(), weight.cpu().numpy())
+    def gradients(self, views: Sequence[View]) -> list[Gradients]:
+        gradients = []
+        for rows, camera in map(self._differentiate, views):
+            indices = rows[:, -1].nonzero()[:, 0]
+            gradients.append(Gradients(indices.cpu().numpy().astype(np.uint32), rows[indices].cpu().numpy(), camera))
+        return gradients
 
-    def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
-        rows, pose_gradient, screen, weight = self._differentiate(pose, size, loss)
-        rows[:, -2], rows[:, -1], indices = screen, weight, weight.nonzero()[:, 0]
-        return VisibleGradients(indices.cpu().numpy().astype(np.uint32), rows[indices].cpu().numpy(), pose_gradient)
-
-    def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
-        return self._differentiate(pose, size, loss)[1]
+    def camera_gradients(self, views: Sequence[View]) -> np.ndarray:
+        return np.array([self._differentiate(view)[1] for view in views])
 
     def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
         def work() -> None:
@@ -140,22 +140,37 @@ class GsplatRasterizer:
         correction = self._corrections.take(self._usage[:, STEPS, None].long().clamp(max=len(ADAM_CORRECTIONS) - 1))
         self._rows -= rates * (correction * seen) * first / (second.sqrt() + ADAM_EPSILON)
 
-    def _differentiate(
-        self, pose: np.ndarray, size: int, loss: Loss
-    ) -> tuple[torch.Tensor, np.ndarray, torch.Tensor, torch.Tensor]:
-        """Gradients of the rows and the pose, screen gradients, and blend weights."""
+    def _differentiate(self, view: View) -> tuple[torch.Tensor, np.ndarray]:
+        """`Gradients.rows` for every Gaussian, and `Gradients.camera`."""
         self.wait()
+        pose, size, loss = view
         if not len(self._rows):
-            loss(Rendering(self.render(pose[None], size).channels[0]))
-            return self._rows.clone(), np.zeros(6), self._rows.new_zeros(0), self._rows.new_zeros(0)
-        (rows, probe), view = self._leaves(1), self._tensor(pose[None]).requires_grad_()
-        channels, centres = self._draw(rows, view, size, depth=True, extra=probe)
-        slopes = self._tensor(loss(Rendering(channels.detach()[0, ..., :5].contiguous().cpu().numpy())))
-        upstream = torch.nn.functional.pad(slopes[None], (0, 1), value=1)
-        d_rows, d_view, d_centres, weight = torch.autograd.grad(channels, (rows, view, centres, probe), upstream)
-        moved = d_view[0, :3].double().cpu().numpy() @ pose.T
-        pose_gradient = np.concatenate([moved[:, 3], np.einsum("kij,ij->k", skew(np.eye(3)), moved[:, :3])])
-        return d_rows, pose_gradient, d_centres[0].norm(dim=1), weight[0, :, 0]
+            return self._rows, np.zeros(8)
+        (rows, probe), matrix = self._leaves(1), self._tensor(pose[None]).requires_grad_()
+        (channels,), centres = self._draw(rows, matrix, size, depth=True, extra=probe)
+        exposure = self._tensor(loss.exposure if isinstance(loss, L1) else np.zeros(2)).requires_grad_()
+        if isinstance(loss, L1):
+            value = self._l1(loss, channels, exposure)
+        else:
+            drawn = channels[..., :5]
+            value = (drawn * self._tensor(loss(Rendering(drawn.detach().contiguous().cpu().numpy())))).sum()
+        d_rows, d_matrix, d_exposure, d_centres, weight = torch.autograd.grad(
+            value + channels[..., 5].sum(), (rows, matrix, exposure, centres, probe), materialize_grads=True
+        )
+        d_rows[:, -2], d_rows[:, -1] = d_centres[0].norm(dim=1), weight[0, :, 0]
+        moved = d_matrix[0, :3].double().cpu().numpy() @ pose.T
+        turn = np.einsum("kij,ij->k", skew(np.eye(3)), moved[:, :3])
+        return d_rows, np.concatenate([moved[:, 3], turn, d_exposure.cpu().numpy()])
+
+    def _l1(self, loss: L1, channels: torch.Tensor, exposure: torch.Tensor) -> torch.Tensor:
+        residuals = exposure[0].exp() * channels[..., :3] + exposure[1] - self._resident(loss.image) / 255
+        errors, opacity = loss.weight * residuals.abs().sum(dim=-1), channels[..., 4]
+        if loss.opacity != UNWEIGHTED:
+            errors = errors * (opacity.detach() if loss.opacity == FIXED_OPACITY else opacity)
+        if loss.depths is not None:
+            depths = self._resident(loss.depths)
+            errors = errors + loss.depth_weight * (depths > 0) * (channels[..., 3] - depths).abs()
+        return (errors * self._resident(loss.counted)).sum()
 
     def _leaves(self, views: int) -> tuple[torch.Tensor, torch.Tensor]:
         """The rows, and a probe: a channel of zeros that changes no other gradient. Its own is the blend weight."""

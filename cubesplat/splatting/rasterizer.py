@@ -12,6 +12,8 @@ from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN
 STEPS, SCREEN_GRADIENT, VISITS, PEAK_WEIGHT = range(4)
 # A Gaussian that paints less than this many pixels' worth of a view is hidden, and a step leaves it alone.
 MIN_WEIGHT = 0.02
+# What the drawn opacity is to a colour loss: nothing, a fixed weight, or a weight that the gradient also goes through.
+UNWEIGHTED, FIXED_OPACITY, FREE_OPACITY = range(3)
 ADAM_BETAS, ADAM_EPSILON = (0.7, 0.99), 1e-3
 # Adam's bias correction, by the steps that a Gaussian has taken; past the last it no longer changes.
 _COUNTS = np.arange(1, 1001)
@@ -37,16 +39,13 @@ class Rendering:
 
 
 class Gradients(NamedTuple):
-    rows: np.ndarray  # [N, 16], laid out as the Gaussians' rows
-    pose: np.ndarray  # [6], for a twist on the left of camera_from_world
-    screen: np.ndarray  # [N], the length of the gradient of the projected centre, in pixels
-    weight: np.ndarray  # [N], summed blend weight: how many pixels' worth each Gaussian paints
+    """Of one view's loss."""
 
-
-class VisibleGradients(NamedTuple):
     indices: np.ndarray  # [V] uint32, of at least the Gaussians that paint the view
-    rows: np.ndarray  # [V, 16]: their gradients, with `screen` and `weight` in the last two columns
-    pose: np.ndarray  # [6]
+    # [V, 16], laid out as the Gaussians' rows. The last two columns are the length of the gradient of the projected
+    # centre, in pixels, and the summed blend weight: how many pixels' worth the Gaussian paints.
+    rows: np.ndarray
+    camera: np.ndarray  # [8]: for a twist on the left of camera_from_world, then for `L1`'s log gain and bias
 
 
 class Rates(NamedTuple):
@@ -96,8 +95,29 @@ class Target(NamedTuple):
     valid: np.ndarray | None = None  # bool [S, S]; None for all
 
 
-# Takes a rendering, and returns the loss's gradient for each of its channels, [S, S, 5].
-Loss = Callable[[Rendering], np.ndarray]
+class L1(NamedTuple):
+    """Σ weight · |gain · colour + bias − image| + depth_weight · |blended z − depth|, over the pixels counted.
+
+    A device keeps the images as it does a `Target`'s. `exposure` may change in place.
+    """
+
+    image: np.ndarray  # uint8 [S, S, 3]
+    counted: np.ndarray  # bool [S, S]
+    exposure: np.ndarray  # [2]: log gain and bias
+    weight: float = 1.0
+    opacity: int = UNWEIGHTED
+    depths: np.ndarray | None = None  # float32 [S, S] z; 0 where unknown
+    depth_weight: float = 0.0
+
+
+# A function takes a rendering and returns the gradient for each of its channels, [S, S, 5]. It runs on any thread.
+Loss = L1 | Callable[[Rendering], np.ndarray]
+
+
+class View(NamedTuple):
+    pose: np.ndarray  # [4, 4]
+    size: int
+    loss: Loss
 
 
 class Rasterizer(Protocol):
@@ -126,14 +146,11 @@ class Rasterizer(Protocol):
     def render(self, poses: np.ndarray, size: int, inverse_depth: bool = False) -> Rendering:
         """Draw the views [K, 4, 4]. With `inverse_depth`, 1 / z is blended in place of z."""
 
-    def gradients(self, pose: np.ndarray, size: int, loss: Loss) -> Gradients:
-        """Draw one view, and carry the loss's gradient back to every Gaussian and to the pose."""
+    def gradients(self, views: Sequence[View]) -> list[Gradients]:
+        """Draw each view, and carry its loss's gradient back to the Gaussians and to the camera."""
 
-    def visible_gradients(self, pose: np.ndarray, size: int, loss: Loss) -> VisibleGradients:
-        """`gradients` without the Gaussians out of view, for summing over many views."""
-
-    def pose_gradient(self, pose: np.ndarray, size: int, loss: Loss) -> np.ndarray:
-        """`gradients(...).pose`, for less."""
+    def camera_gradients(self, views: Sequence[View]) -> np.ndarray:
+        """The `camera` of each of `gradients`, [K, 8], for less."""
 
     def fit(self, targets: Sequence[Target], rates: Rates, epsilon: float) -> None:
         """One iteration of Adam on Σ weight · √((colour − image)² + ε²), for the Gaussians that the targets show.

@@ -200,7 +200,7 @@ def blend_backward(
 
 
 @kernel
-def blend_and_compare(
+def blend_charbonnier(
     counter: np.ndarray,
     strokes: np.ndarray,
     spans: np.ndarray,
@@ -225,3 +225,61 @@ def blend_and_compare(
                     simd.store(state, at + RED + channel * LANES, slope)
                 simd.store(state, at + BEHIND, 0.0)
         _backward(own, state, tile, kept, end, False)
+
+
+@inlined
+def _load_block(image: np.ndarray, first: int) -> Lanes:
+    """4×4 pixels of float32 [S, S]. Each row is read from where its pixels land in their own lanes."""
+    block, rows = simd.load(image, first), simd.load(_CENTRES, LANES)
+    for row in range(1, 4):
+        block = simd.where_less(rows, row, block, simd.load(image, first + row * (len(image) - 4)))
+    return block
+
+
+@inlined
+def _signed(magnitude: Lanes, sign: Lanes) -> Lanes:
+    return simd.where_less(sign, 0.0, 0.0 - magnitude, magnitude)
+
+
+@kernel
+def blend_l1(
+    counter: np.ndarray,
+    strokes: np.ndarray,
+    spans: np.ndarray,
+    tile: int,
+    target: np.ndarray,  # uint8 [S, S, 3]
+    counted: np.ndarray,  # uint8 [S, S], 0 or 1
+    weight: float,
+    exposure: np.ndarray,  # [2]
+    times_opacity: bool,
+    through_opacity: bool,
+    depths: np.ndarray | None,  # [S, S]
+    depth_weight: float,
+    by_exposure: np.ndarray,  # out [tiles, 2]
+) -> None:
+    """The same for an `L1` loss."""
+    (state, kept), size, gain, bias = _buffers(spans, tile), len(target), np.exp(exposure[0]), exposure[1]
+    for task in tasks(counter, len(spans)):
+        own, left, top, width, height = _tile(strokes, spans[task], tile, size)
+        end = _forward(own, state, tile, 3 if depths is None else 4, kept)
+        by_gain = by_bias = simd.broadcast(0.0)
+        for row in range(0, height, 4):
+            for column in range(0, width, 4):
+                at, first = _pixel(row, column, tile), (top + row) * size + left + column
+                wanted, clear = simd.load_rgb_block(target, 3 * first, 3 * size), simd.load(state, at)
+                (counts,) = simd.load_grey_block(counted, first, size)
+                share, error = counts * weight, simd.broadcast(0.0)
+                weighted = share * (1.0 - clear) if times_opacity else share
+                for channel in range(3):
+                    colour = simd.load(state, at + RED + channel * LANES) * gain
+                    residual = colour + bias - wanted[channel] * (1 / 255)
+                    slope = _signed(weighted, residual)
+                    simd.store(state, at + RED + channel * LANES, slope * gain)
+                    by_gain, by_bias, error = by_gain + slope * colour, by_bias + slope, error + simd.absolute(residual)
+                simd.store(state, at + BEHIND, share * error * clear * (-1.0 if through_opacity else 0.0))
+                if depths is not None:
+                    depth = _load_block(depths, first)
+                    known = simd.where_less(0.0, depth, counts * depth_weight, 0.0)
+                    simd.store(state, at + DEPTH, _signed(known, simd.load(state, at + DEPTH) - depth))
+        by_exposure[task, 0], by_exposure[task, 1] = simd.total(by_gain), simd.total(by_bias)
+        _backward(own, state, tile, kept, end, depths is not None)
