@@ -290,6 +290,7 @@ def bench_options(command: Callable[..., None]) -> Callable[..., None]:
         scheduler_option,
         click.option("--dry-run", is_flag=True, help="Only list the jobs, with an estimate of their time."),
         click.option("--retry", is_flag=True, help="Run failed cells again."),
+        click.option("--replace", is_flag=True, help="Where a sequence's frames have changed, do its cells again."),
         click.option("--overwrite", is_flag=True, help="Run all again, and drop cells of other data or hardware."),
     ]
     for option in reversed(options):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from baselines import METHODS
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.errors import CubeSplatError
 from cubesplat.exports.stored import StoredRun, read_run
 from cubesplat.geometry import invert
@@ -16,8 +16,9 @@ from cubesplat.runs.record import Record
 from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import Sequence, open_sequence
 from cubesplat.slam.frame import Frame
+from eval.fingerprint import is_scored
 from eval.protocol import evaluate
-from eval.scores import HOLD_OUT, Metrics, is_scored, read_metrics
+from eval.scores import HOLD_OUT, Metrics, read_metrics
 
 FEW = {128: 60, 256: 24}  # frames for the slow methods, by the largest face size that gets so many
 FEWEST = 16
@@ -53,7 +54,7 @@ class Subject:
 
     def __post_init__(self) -> None:
         self.size = self.sequence.camera.face_size
-        self.cube = Rig.of(tuple(CUBE), self.size)
+        self.cube = Rig.cube(self.size)
         by_size = max((frames for size, frames in FEW.items() if self.size <= size), default=FEWEST)
         self.few = min(self.few or by_size, len(self.sequence))
 

@@ -13,12 +13,14 @@ from eval.datasets import Dataset, Wanted, gather
 from eval.experiment import Experiment
 from eval.forecast import forecast
 from eval.fork_server import Request
-from eval.job import Need, Task, assess
-from eval.ledger import UNFINISHED, Ledger
-from eval.lpips import add_lpips
+from eval.job import Need, Task, assess, lacks_map
+from eval.ledger import UNFINISHED, Ledger, OnConflict
+from eval.lpips import add_lpips, lacks_lpips
 from eval.matrix import Matrix, Row, Run, check_size, rows_of
+from eval.pictures import lacking_pictures
 from eval.report import build_report
 from eval.scores import HOLD_OUT
+from eval.sheets import make_tables
 from eval.workers import Machine, OnNote, Progress, Workers
 
 
@@ -31,6 +33,7 @@ class Options:
     timeout: float | None = None  # seconds for a job. None: a minute a frame, and at least ten minutes
     lpips: bool = True
     retry: bool = False
+    replace: bool = False
     overwrite: bool = False
 
 
@@ -57,11 +60,8 @@ class Bench:
 
     def dry_run(self, workers: Workers) -> str:
         machine, matrix = self._machine(workers), self._matrix()
-        self._ledger(matrix, machine)
-        needs: dict[str, Need] = {
-            folder: self._task(folder, run, machine)[0].need if run.column.sequence else "run"
-            for folder, run in matrix.runs.items()
-        }
+        needs: dict[str, Need] = dict.fromkeys(matrix.runs, "run")
+        needs |= {task.name: task.need for task, _ in self._plan(matrix, machine, self._ledger(matrix, machine))}
         return forecast(self._options.out, self._renders, matrix, needs)
 
     def run(self, workers: Workers, progress: Progress) -> Result:
@@ -74,9 +74,10 @@ class Bench:
             ledger = self._ledger(matrix, machine)
             failures = self._do_jobs(matrix, machine, ledger, workers)
             with own_cores(self._on_note):
-                if self._options.lpips:
-                    self._add_lpips(matrix, failures, progress)
+                self._add_lpips(matrix, failures, progress)
                 page = build_report(out)
+        if outdated := ledger.outdated():
+            self._on_note(f"Run {', '.join(outdated)} again: until then, the cells of replaced frames count as failed.")
         return Result(list(matrix.cells), failures, page)
 
     def _machine(self, workers: Workers) -> Machine:
@@ -98,8 +99,36 @@ class Bench:
         return matrix
 
     def _ledger(self, matrix: Matrix, machine: Machine) -> Ledger:
-        experiments = [experiment for experiment, *_ in self._tables]
-        return Ledger(self._options.out, experiments, matrix, machine.hardware, self._options.overwrite)
+        options, experiments = self._options, [experiment for experiment, *_ in self._tables]
+        on_conflict: OnConflict = "drop" if options.overwrite else "replace" if options.replace else "refuse"
+        return Ledger(options.out, experiments, matrix, machine.hardware, on_conflict)
+
+    def _wanting_lpips(self, matrix: Matrix) -> set[str]:
+        names = [experiment.name for experiment, *_ in self._tables if experiment.lpips and self._options.lpips]
+        return {cell.run for name in names for cell in matrix.cells[name]}
+
+    def _plan(self, matrix: Matrix, machine: Machine, ledger: Ledger) -> list[tuple[Task, str | None]]:
+        """A task for each run whose sequence is there. A stored run is made again if its map is needed and gone."""
+        out, wanting_lpips, planned = self._options.out, self._wanting_lpips(matrix), []
+        tables = make_tables(out, [manifest for manifest in ledger.manifests.values() if manifest.table == 1])
+        unpictured = {folder for table in tables for folder in lacking_pictures(out, table)}
+
+        def missing(task: Task, failure: str | None) -> str | None:
+            if task.need == "run" or failure or not lacks_map(out / task.name):
+                return None
+            if task.need == "score":
+                return "current scores"
+            if task.name in wanting_lpips and lacks_lpips(out / task.name):
+                return "LPIPS"
+            return "its picture" if task.name in unpictured else None
+
+        for folder, run in matrix.runs.items():
+            if run.column.sequence:
+                task, failure = self._task(folder, run, machine)
+                if what := missing(task, failure):
+                    self._on_note(f"{folder} lacks {what} and its map was not kept, so it must run again.")
+                planned.append((task._replace(need="run") if what else task, failure))
+        return planned
 
     def _task(self, folder: str, run: Run, machine: Machine) -> tuple[Task, str | None]:
         """With the stored failure of one that needs nothing."""
@@ -121,7 +150,7 @@ class Bench:
         return task._replace(need=need), failure
 
     def _do_jobs(self, matrix: Matrix, machine: Machine, ledger: Ledger, workers: Workers) -> dict[str, str | None]:
-        planned = [self._task(folder, run, machine) for folder, run in matrix.runs.items()]
+        planned = self._plan(matrix, machine, ledger)
         failures = {task.name: failure if task.need == "nothing" else UNFINISHED for task, failure in planned}
         ledger.record(failures)
         tasks, numbers = [task for task, _ in planned if task.need != "nothing"], count(1)
@@ -135,10 +164,11 @@ class Bench:
         return failures
 
     def _add_lpips(self, matrix: Matrix, failures: dict[str, str | None], progress: Progress) -> None:
+        wanting = self._wanting_lpips(matrix)
         scored = [
             (self._options.out / folder, run.column.sequence)
             for folder, run in matrix.runs.items()
-            if run.column.sequence and not failures[folder]
+            if run.column.sequence and folder in wanting and not failures[folder]
         ]
         if why_not := add_lpips(scored, progress("LPIPS")):
             self._on_note(f"No LPIPS: {why_not}")

@@ -76,6 +76,7 @@ class _Content(BaseModel):
     description: str = ""
     table: int | None = Field(default=None, ge=1, le=4)
     ablation: str | None = None  # its name for `cubesplat ablate`
+    lpips: bool = True
     variants: list[Variant] = Field(default=[Variant(method="all")], min_length=1)
     sequences: list[Source] = []
 

@@ -8,11 +8,12 @@ from pydantic import BaseModel
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import write_json
 from cubesplat.progress import OnFrame
-from cubesplat.runs.record import MAP, TRAJECTORY, Record, Work, read_record
+from cubesplat.runs.record import MAP, TRAJECTORY, Work, read_record
 from cubesplat.sequences.sequence import Sequence
+from eval.fingerprint import is_scored
 from eval.fork_server import Request
 from eval.launcher import Launcher
-from eval.scores import is_scored, read_metrics
+from eval.scores import read_metrics
 
 OUTCOME = "job.json"
 
@@ -55,11 +56,10 @@ def assess(task: Task, sequence: Sequence, retry: bool) -> tuple[Need, str | Non
         return "run", None
     failure = outcome.failure
     if not failure:
-        if not (record := _record_of(folder, work)):
+        if not _holds(folder, work):
             return "run", None
         if not is_scored(folder, sequence):
-            whole = (folder / TRAJECTORY).exists() and ((folder / MAP).exists() or not record.faces)
-            return "score" if whole else "run", None
+            return "score", None
         failure = _verdict(folder)
     return ("run", None) if failure and retry else ("nothing", failure)
 
@@ -78,12 +78,16 @@ def perform(task: Task, launcher: Launcher, on_frame: OnFrame) -> str | None:
     return _verdict(folder)
 
 
-def _record_of(folder: Path, work: Work) -> Record | None:
+def lacks_map(folder: Path) -> bool:
+    """Whether a stored run's map is gone, as in a clone of committed results."""
+    return read_record(folder).gaussians > 0 and not (folder / MAP).exists()
+
+
+def _holds(folder: Path, work: Work) -> bool:
     try:
-        record = read_record(folder)
+        return read_record(folder).did(work) and (folder / TRAJECTORY).exists()
     except CubeSplatError:
-        return None
-    return record if record.did(work) else None
+        return False
 
 
 def _verdict(folder: Path) -> str | None:

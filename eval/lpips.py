@@ -1,61 +1,66 @@
 """The LPIPS stage. It costs more than most runs, so it is apart from the other scores and cached by the pixels."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import write_json
 from cubesplat.progress import OnFrame
-from cubesplat.runs.record import METRICS, read_record
+from cubesplat.runs.record import read_record
 from cubesplat.sequences.sequence import Sequence
-from eval.scores import LPIPS, ImageScores, Lpips, ViewSet, code_hash, read_lpips, read_metrics
+from eval.means import gather
+from eval.scores import LPIPS, Lpips, ViewSet, code_hash, read_lpips, read_metrics
 
 if TYPE_CHECKING:
     from eval.perceptual import Perceptual
 
-_BATCH = 24  # runs whose maps are in memory together
+_BATCH = 7  # runs whose maps, and one face's features, are in memory together
+_SOURCES = ("eval/lpips.py", "eval/perceptual.py", "eval/winograd.py")
+
+
+def lacks_lpips(run: Path) -> bool:
+    """Whether a scored run should have LPIPS, and has none that is current."""
+    metrics = read_metrics(run)
+    if not metrics.images or metrics.status != "ok":
+        return False
+    stored = read_lpips(run, metrics)
+    return not stored or bool(stored.missing) or stored.code_hash != code_hash(*_SOURCES)
 
 
 def add_lpips(pairs: list[tuple[Path, Sequence]], on_frame: OnFrame = lambda done, total: None) -> str | None:
-    """Write `lpips.json` for each scored, successful run that lacks it. Returns why not, if there are no weights."""
-    code = code_hash("eval/perceptual.py", "eval/lpips.py")
-    wanted: dict[Path, ImageScores] = {}
-    for run in dict(pairs):
-        if (run / METRICS).exists() and (metrics := read_metrics(run)).images and metrics.status == "ok":
-            stored = read_lpips(run, metrics)
-            if not stored or stored.missing or stored.code_hash != code:
-                wanted[run] = metrics.images
+    """Write `lpips.json` for each of these scored runs that lacks it. Returns why not, if there are no weights."""
+    sequences = dict(pairs)
+    wanted = {run: images for run in sequences if lacks_lpips(run) and (images := read_metrics(run).images)}
     if not wanted:
         return None
 
-    def store(pixels: str, **content: object) -> None:
-        for run, images in wanted.items():
-            if images.digest == pixels:
-                write_json(
-                    run / LPIPS, Lpips.model_validate({"digest": pixels, "code_hash": code, **content}).model_dump()
-                )
+    def store(run: Path, **content: Any) -> None:
+        write_json(
+            run / LPIPS, Lpips(digest=wanted[run].digest, code_hash=code_hash(*_SOURCES), **content).model_dump()
+        )
 
     from eval.perceptual import Perceptual
 
-    distinct = {images.digest: run for run, images in wanted.items()}  # a setting that changed nothing costs nothing
     try:
         network = Perceptual()
     except CubeSplatError as error:
-        for pixels in distinct:
-            store(pixels, missing=f"no LPIPS, as {error}")
+        for run in wanted:
+            if not read_lpips(run, read_metrics(run)):  # an older version's figures are better than none
+                store(run, missing=f"no LPIPS, as {error}")
         return str(error)
-    sequences, done = dict(pairs), 0
-    by_sequence: dict[str, list[Path]] = {}
-    for run in distinct.values():
-        by_sequence.setdefault(sequences[run].content_hash, []).append(run)
-    on_frame(done, len(distinct))
-    for runs in by_sequence.values():
+    alike = gather(wanted, lambda run: wanted[run].digest)  # a setting that changed nothing costs nothing
+    done = 0
+    on_frame(done, len(alike))
+    for runs in gather((same[0] for same in alike.values()), lambda run: sequences[run].content_hash).values():
         for start in range(0, len(runs), _BATCH):
             batch = {run: wanted[run].frames for run in runs[start : start + _BATCH]}
-            for run, distances in _measure(network, sequences[runs[0]], batch).items():
-                store(wanted[run].digest, distances=distances)
+            for measured, distances in _measure(network, sequences[runs[0]], batch).items():
+                for run in alike[wanted[measured].digest]:
+                    store(run, distances=distances)
             done += len(batch)
-            on_frame(done, len(distinct))
+            on_frame(done, len(alike))
     return None
 
 
@@ -63,8 +68,6 @@ def _measure(
     network: "Perceptual", sequence: Sequence, frames: dict[Path, list[int]]
 ) -> dict[Path, dict[ViewSet, float]]:
     """Frame by frame, so that each real face goes through the network once for all the runs."""
-    import numpy as np
-
     from eval.views import Views
 
     views = {run: Views(run, read_record(run), sequence) for run in frames}

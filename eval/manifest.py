@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import write_json
+from cubesplat.files import check_format_version, write_json
 
 FORMAT_VERSION = 1
 FOLDER = "manifests"
@@ -22,6 +22,7 @@ class Cell(BaseModel):
     grid: dict[str, Any] = {}  # this cell's values from the variant's grid and from the sequence's
     sequence: str  # within one results folder, a name stands for one content
     sequence_hash: str
+    image_size: str  # such as "960×480". No mean covers two
     scene: str | None = None  # of a generated sequence
     dataset: str | None = None
     indoor: bool | None = None
@@ -38,7 +39,13 @@ class Manifest(BaseModel):
     title: str
     description: str = ""
     table: int | None = None  # the paper's table that the cells belong to. Several experiments may feed one
+    lpips: bool = True  # whether its table shows LPIPS
     cells: list[Cell] = []  # variants and sequences first appear in the order in which to show them
+
+
+def identity(cell: Cell) -> tuple:
+    """Its place in its table."""
+    return cell.variant, tuple(sorted(cell.grid.items())), cell.sequence, cell.seed
 
 
 def write_manifest(results: Path, manifest: Manifest) -> None:
@@ -55,6 +62,5 @@ def _read(path: Path) -> Manifest:
         manifest = Manifest.model_validate_json(path.read_bytes())
     except ValueError:
         raise CubeSplatError(f"{path} is damaged: delete it, and run its experiment again to reuse the runs") from None
-    if manifest.format_version > FORMAT_VERSION:
-        raise CubeSplatError(f"{path} has format version {manifest.format_version}: upgrade cubesplat")
+    check_format_version(path, manifest.format_version, FORMAT_VERSION)
     return manifest

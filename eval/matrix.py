@@ -13,13 +13,13 @@ from blender_scenes import SCENES
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import remembered_sha256
 from cubesplat.runs.method import Method
+from cubesplat.sequences.folders import RECORD
 from cubesplat.sequences.sequence import Sequence, open_sequence
 from cubesplat.sequences.truth import open_truth
 from cubesplat.settings import Settings
 from eval.datasets import Dataset
 from eval.experiment import MAX_JOBS, Experiment, Variant
-from eval.manifest import Cell
-from synpano.layout import RECORD
+from eval.manifest import Cell, identity
 from synpano.options import resolve
 from synpano.record import read_record
 
@@ -70,6 +70,7 @@ class Column:
         return {
             "sequence": self.name,
             "sequence_hash": self.sequence.content_hash if self.sequence else "",
+            "image_size": f"{self.sequence.camera.width}×{self.sequence.camera.height}" if self.sequence else "",
             "scene": scene,
             "dataset": dataset,
             "indoor": indoor,
@@ -136,11 +137,6 @@ class Matrix:
             run=folder,
             **column.facts,
         )
-
-
-def identity(cell: Cell) -> tuple:
-    """Its place in its table."""
-    return cell.variant, tuple(sorted(cell.grid.items())), cell.sequence, cell.seed
 
 
 def rows_of(experiment: Experiment, methods: list[str]) -> list[Row]:

@@ -69,7 +69,7 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
     return groups
 
 
-def read_entry(results: Path, cell: Cell) -> Entry:
+def read_entry(results: Path, cell: Cell, with_lpips: bool) -> Entry:
     entry = Entry(cell, cell.failure, marks=[REIMPLEMENTED] * (REIMPLEMENTED in cell.label), hardware=cell.hardware)
     try:
         record, metrics = read_record(results / cell.run), read_metrics(results / cell.run)
@@ -82,18 +82,15 @@ def read_entry(results: Path, cell: Cell) -> Entry:
     entry.marks += [RGBD] * (record.config.get("depth") == "ground-truth")
     entry.marks += [KEYFRAMES_ONLY] * record.keyframes_only + [UNVERIFIED] * bool(record.unverified)
     entry.notes = [*metrics.notes, *(f"{UNVERIFIED}: {doubt}" for doubt in record.unverified)]
-    entry.hardware, entry.fingerprint, entry.has_path = (
-        record.hardware,
-        metrics.fingerprint,
-        metrics.ate_rmse is not None,
-    )
+    entry.hardware, entry.fingerprint = record.hardware, metrics.fingerprint
+    entry.has_path = metrics.ate_rmse is not None
     entry.pixels = metrics.images.digest if metrics.images else None
     if metrics.status != "ok":
         entry.failure = entry.failure or metrics.reason or metrics.status
     if not entry.failure:
-        lpips = read_lpips(results / cell.run, metrics)
+        lpips = read_lpips(results / cell.run, metrics) if with_lpips else None
         entry.figures = measure(record, metrics, lpips)
-        if metrics.images and not (lpips and lpips.distances):
+        if with_lpips and metrics.images and not (lpips and lpips.distances):
             entry.notes.append((lpips and lpips.missing) or "no LPIPS, as that stage was not run")
         if metrics.trajectory and metrics.trajectory.constant_rotation_degrees:
             entry.notes.append("the rotation error is mostly one constant turn, so the camera axes probably differ")
@@ -109,9 +106,14 @@ def main_hardware(entries: list[Entry]) -> str | None:
 
 
 def make_rows(entries: list[Entry], by_sequence: bool) -> list[Row]:
-    """One for each group or sequence, variant and point of the grid."""
+    """One for each group or sequence, variant and point of the grid. Each image size has groups of its own."""
     hardware, rows = main_hardware(entries), []
-    members = [(name, e) for e in entries for name in ([e.cell.sequence] if by_sequence else e.cell.groups)]
+    mixed = len({entry.cell.image_size for entry in entries}) > 1
+
+    def names(cell: Cell) -> list[str]:
+        return [cell.sequence] if by_sequence else [group + f", {cell.image_size}" * mixed for group in cell.groups]
+
+    members = [(name, entry) for entry in entries for name in names(entry.cell)]
     for group, pairs in gather(members, lambda pair: pair[0]).items():
         for same in gather((entry for _, entry in pairs), lambda e: (e.cell.variant, repr(e.cell.grid))).values():
             row = Row(group, same[0].cell.variant, same[0].cell.grid, same)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubplotParams
 
 from cubesplat.files import atomic, sole_writer
 from cubesplat.runs.record import ALIGNED, COMPARISON, TRAJECTORY_PLOT, read_record
 from cubesplat.sequences.sequence import Sequence
 from eval.aligned import plan_axes, read_aligned
 from eval.scores import Metrics
-from eval.views import Views, middle_frame, read_poses, strip
+from eval.views import Views, middle_frame, read_poses
 
 
 def draw_run(run: Path, sequence: Sequence, metrics: Metrics) -> None:
@@ -26,13 +26,12 @@ def draw_run(run: Path, sequence: Sequence, metrics: Metrics) -> None:
             _save(_against_truth(run / ALIGNED, metrics.ate_rmse), run / TRAJECTORY_PLOT)
         if record.gaussians:
             index = middle_frame(metrics.images.frames if metrics.images else list(poses), record.frames)
-            title = f"frame {index}{', held out' if metrics.images else ''}"
-            _save(_comparison(Views(run, record, sequence), index, title), run / COMPARISON)
+            Views(run, record, sequence).write_ring(run / COMPARISON, index, sequence.camera.face_size)
 
 
 def _save(figure: Figure, path: Path) -> None:
     with atomic(path) as draft:
-        figure.savefig(draft, dpi=130)
+        figure.savefig(draft, dpi=130, pil_kwargs={"compress_level": 1})
 
 
 def _draw_plan(plan: Axes, estimate: np.ndarray, axes: np.ndarray, unit: str) -> None:
@@ -44,28 +43,18 @@ def _draw_plan(plan: Axes, estimate: np.ndarray, axes: np.ndarray, unit: str) ->
 
 
 def _estimate_alone(positions: np.ndarray) -> Figure:
-    figure = Figure(figsize=(5.5, 4.5), layout="constrained")
+    figure = Figure(figsize=(5.5, 4.5), subplotpars=SubplotParams(left=0.15, right=0.96, top=0.96))
     _draw_plan(figure.add_subplot(), positions, plan_axes(positions), "no unit")
     return figure
 
 
 def _against_truth(path: Path, ate: float) -> Figure:
-    aligned, figure = read_aligned(path), Figure(figsize=(10, 4.5), layout="constrained")
+    margins = SubplotParams(left=0.08, right=0.98, top=0.93)  # fixed, as a layout engine draws everything twice
+    aligned, figure = read_aligned(path), Figure(figsize=(10, 4.5), subplotpars=margins)
     plan, axes = figure.add_subplot(1, 2, 1), plan_axes(aligned.reference)
     plan.plot(*aligned.reference[:, axes].T, color="0.75", linewidth=5, label="ground truth")
     _draw_plan(plan, aligned.estimate, axes, "m")
     errors = figure.add_subplot(1, 2, 2, xlabel="time (s)", ylabel="position error (mm)")
     errors.plot(aligned.seconds, 1000 * aligned.errors)
     errors.set(ylim=(0, None), title=f"ATE {1000 * ate:.2f} mm")
-    return figure
-
-
-def _comparison(views: Views, index: int, title: str) -> Figure:
-    """The ring of faces as the camera saw it and as the map draws it."""
-    figure = Figure(figsize=(12, 6.6), layout="constrained")
-    rows = [(views.real(index), title), (views.drawn(index), "the map, at the estimated pose")]
-    for row, (faces, caption) in enumerate(rows, 1):
-        picture = figure.add_subplot(2, 1, row, title=caption)
-        picture.imshow(strip(faces))
-        picture.set_axis_off()
     return figure

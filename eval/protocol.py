@@ -3,21 +3,20 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from cubesplat.cameras.faces import shrink
 from cubesplat.errors import CubeSplatError
-from cubesplat.files import atomic, sole_writer, write_json
-from cubesplat.runs.record import ALIGNED, METRICS, MIN_COVERAGE, RING_PICTURE, Record, is_held_out, read_record
+from cubesplat.files import sole_writer, write_json
+from cubesplat.runs.record import ALIGNED, MAP, METRICS, MIN_COVERAGE, RING_PICTURE, Record, is_held_out, read_record
 from cubesplat.sequences.sequence import Sequence
 from cubesplat.sequences.trajectory import Trajectory
 from cubesplat.sequences.truth import Truth, open_truth
 from eval.aligned import write_aligned
+from eval.fingerprint import fingerprint, map_hash
 from eval.geometry_error import score_geometry
 from eval.image_quality import score_images
-from eval.scores import HOLD_OUT, Metrics, fingerprint
+from eval.scores import HOLD_OUT, Metrics
 from eval.trajectory_error import Comparison, compare
-from eval.views import Views, middle_frame, read_poses, strip
+from eval.views import Views, middle_frame, read_poses
 
 PICTURE_FACE_SIZE = 256  # at most
 
@@ -27,6 +26,8 @@ def evaluate(run: Path, sequence: Sequence) -> Metrics:
     record = read_record(run)
     if record.sequence_hash != sequence.content_hash:
         raise CubeSplatError(f"{run} was not made from the frames in {sequence.source}: give '{record.source}' instead")
+    if record.gaussians and not (run / MAP).exists():
+        raise CubeSplatError(f"{run} has no {MAP}, so it cannot be scored again: run it again")
     with sole_writer(run):
         poses, truth = read_poses(run, sequence), open_truth(sequence)
         coverage = len(poses) / len(sequence)
@@ -46,7 +47,7 @@ def evaluate(run: Path, sequence: Sequence) -> Metrics:
                 _score_map(metrics, run, record, Views(run, record, sequence), truth, comparison)
             else:
                 metrics.notes.append("no image metrics: the run has no map")
-        metrics.fingerprint = fingerprint(run, sequence)
+        metrics.fingerprint, metrics.map_hash = fingerprint(run, sequence), map_hash(run)
         write_json(run / METRICS, metrics.model_dump())
     return metrics
 
@@ -92,17 +93,10 @@ def _score_map(
                 f"the method kept a mount ({share / 10}% of the view) out of its map, but the frames show it, "
                 "which lowers the image figures: run with --mask to leave it out of them"
             )
-        _write_ring(run / RING_PICTURE, views, middle_frame(held_out, record.frames))
+        views.write_ring(run / RING_PICTURE, middle_frame(held_out, record.frames), PICTURE_FACE_SIZE)
     elif record.hold_out:
         metrics.notes.append("no image metrics: no held-out frame has a pose")
     else:
         metrics.notes.append(f"no image metrics: no frame was held out, so run with --hold-out {HOLD_OUT}")
     if truth.ranges and comparison and comparison.error.scale:
         metrics.geometry = score_geometry(views, held_out or tracked, truth, comparison)
-
-
-def _write_ring(path: Path, views: Views, index: int) -> None:
-    """The real ring above the drawn one."""
-    rows = [strip(shrink(faces, PICTURE_FACE_SIZE)) for faces in (views.real(index), views.drawn(index))]
-    with atomic(path) as draft:
-        Image.fromarray((255 * np.vstack(rows)).round().astype(np.uint8)).save(draft, quality=92)

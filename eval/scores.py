@@ -1,7 +1,7 @@
-"""A run's stored scores, and whether they still hold. This loads no kernels, so that a rerun can ask at once."""
+"""A run's stored scores. The report reads nothing else of the evaluator's, so this imports nothing heavy."""
 
 import hashlib
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -9,30 +9,12 @@ from pydantic import BaseModel
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import sha256
-from cubesplat.runs.record import MAP, METRICS, RECORD, TRAJECTORY, Status
-from cubesplat.sequences.sequence import Sequence
-from cubesplat.sequences.truth import open_truth
+from cubesplat.runs.record import METRICS, Status
 
 HOLD_OUT = 5
 LPIPS = "lpips.json"
-ViewSet = Literal[
-    "own", "front", "ring"
-]  # the faces that the method maps; the same for all; the four round the horizon
-
-_SOURCES = (
-    "eval/aligned.py",
-    "eval/geometry_error.py",
-    "eval/image_quality.py",
-    "eval/protocol.py",
-    "eval/scores.py",
-    "eval/trajectory_error.py",
-    "eval/views.py",
-    "cubesplat/cameras/*.py",
-    "cubesplat/geometry.py",
-    "cubesplat/kernels/*.py",
-    "cubesplat/sequences/*.py",
-    "cubesplat/splatting/**/*.py",
-)
+# The faces that the method maps, the one that all methods map, and the four round the horizon.
+ViewSet = Literal["own", "front", "ring"]
 
 
 class TrajectoryError(BaseModel):
@@ -98,6 +80,7 @@ class Metrics(BaseModel):
     geometry: GeometryScores | None = None
     notes: list[str] = []
     fingerprint: str = ""
+    map_hash: str | None = None  # apart from the fingerprint, so that the scores outlive a map that is not kept
 
 
 class Lpips(BaseModel):
@@ -118,29 +101,6 @@ def code_hash(*patterns: str) -> str:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
-
-
-_EVALUATOR_HASH = code_hash(*_SOURCES)  # now, so that it names the code that was loaded
-
-
-def fingerprint(run: Path, sequence: Sequence) -> str:
-    """Of everything that decides a run's scores."""
-    files = (sha256(run / name) for name in (RECORD, TRAJECTORY, MAP) if (run / name).exists())
-    return digest(*files, sequence.content_hash, _truth_hash(sequence), _EVALUATOR_HASH)
-
-
-@lru_cache(maxsize=256)
-def _truth_hash(sequence: Sequence) -> str:
-    """Once for each opened sequence, like the hash of its frames: many runs share it."""
-    return open_truth(sequence).content_hash
-
-
-def is_scored(run: Path, sequence: Sequence) -> bool:
-    """Whether `metrics.json` is there, and the run, the ground truth and the evaluator are as they were then."""
-    try:
-        return read_metrics(run).fingerprint == fingerprint(run, sequence)
-    except CubeSplatError:
-        return False
 
 
 def read_metrics(run: Path) -> Metrics:

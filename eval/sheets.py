@@ -36,6 +36,7 @@ class Table:
     number: int | None
     title: str
     description: str
+    lpips: bool
     entries: list[Entry]
     rows: list[Row]
 
@@ -55,12 +56,12 @@ def make_tables(results: Path, manifests: list[Manifest]) -> list[Table]:
     tables = []
     ordered = sorted(manifests, key=lambda m: (m.table is None, m.table, m.name != f"table{m.table}"))
     for name, feeding in gather((manifest for manifest in ordered if manifest.cells), _file_name).items():
-        first = feeding[0]
-        cells = {(c.variant, c.run, *c.groups): c for manifest in feeding for c in manifest.cells}
-        entries = [read_entry(results, cell) for cell in cells.values()]
+        first, lpips = feeding[0], any(manifest.lpips for manifest in feeding)
+        cells = {(c.variant, repr(c.grid), c.run, *c.groups): c for manifest in feeding for c in manifest.cells}
+        entries = [read_entry(results, cell, lpips) for cell in cells.values()]
         rows = make_rows(entries, by_sequence=first.table in (3, 4))
         title = f"Table {first.table}. {first.title}" if first.table else first.title
-        tables.append(Table(name, first.table, title, first.description, entries, rows))
+        tables.append(Table(name, first.table, title, first.description, lpips, entries, rows))
     return tables
 
 

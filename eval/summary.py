@@ -36,13 +36,13 @@ def _describe_run(run: Path, source: Path, with_lpips: bool, as_json: bool) -> s
     sequence = open_sequence(source, **record.source_options)
     metrics = evaluate(run, sequence)
     draw_run(run, sequence, metrics)
-    if with_lpips:
-        add_lpips([(run, sequence)])
+    why_not = add_lpips([(run, sequence)]) if with_lpips else None
     lpips = read_lpips(run, metrics)
     if as_json:
         return json.dumps(metrics.model_dump() | {"lpips": lpips and lpips.model_dump()}, indent=1)
     figures = measure(record, metrics, lpips)
-    notes = [*metrics.notes, *(f"unverified: {doubt}" for doubt in record.unverified), lpips and lpips.missing]
+    notes = [*metrics.notes, *(f"unverified: {doubt}" for doubt in record.unverified)]
+    notes += [f"LPIPS was not computed, as {why_not}"] if why_not else []
     return _text(
         [
             ("status", metrics.status, "{}"),

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
+from cubesplat.cameras.faces import shrink
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, RING, Rig
 from cubesplat.errors import CubeSplatError
+from cubesplat.files import atomic
 from cubesplat.geometry import invert
 from cubesplat.runs.record import MAP, TRAJECTORY, Record
 from cubesplat.sequences.sequence import Sequence
@@ -71,16 +74,18 @@ class Views:
         blended, opacity = channels[..., 0], channels[..., 4]
         return np.where(opacity >= MIN_OPACITY, blended / np.maximum(opacity, MIN_OPACITY), 0)
 
+    def write_ring(self, path: Path, index: int, face_size: int) -> None:
+        """A picture of the real ring above the drawn one: left, front, right and back, each `face_size` at most."""
+        order = [FACES.index(name) for name in ("left", "front", "right", "back")]
+        rows = [np.hstack(list(shrink(faces[order], face_size))) for faces in (self.real(index), self.drawn(index))]
+        with atomic(path) as draft:
+            Image.fromarray((255 * np.vstack(rows)).round().astype(np.uint8)).save(draft, quality=92, compress_level=1)
+
     def _render(self, gaussians: Gaussians, index: int) -> np.ndarray:
         if gaussians is not self._shown:
             self._splats.upload(MapState.fresh(gaussians))
             self._shown = gaussians
         return self._splats.render(self.rig.face_poses(invert(self.world_from_rig[index])), self.rig.size).channels
-
-
-def strip(faces: np.ndarray) -> np.ndarray:
-    """The ring as one picture, [S, 4 S, 3]: left, front, right, back."""
-    return np.hstack([faces[FACES.index(name)] for name in ("left", "front", "right", "back")])
 
 
 def middle_frame(indices: list[int], frames: int) -> int:

@@ -154,6 +154,6 @@ def test_a_killed_command_leaves_no_job_and_no_lock(walk, tmp_path):
 def test_help_and_a_local_benchmark_import_nothing_heavy():
     script = (
         "import sys, cli; assert 'numpy' not in sys.modules; import eval.bench, eval.table;"
-        "assert not {'dask', 'distributed', 'torch', 'matplotlib', 'pandas'} & set(sys.modules)"
+        "assert not {'dask', 'distributed', 'evo', 'torch', 'matplotlib', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-P", "-c", script], check=True)

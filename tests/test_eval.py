@@ -23,12 +23,13 @@ from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from cubesplat.splatting.gaussians import COLOUR, Gaussians
 from cubesplat.splatting.ply import SplatMap, read_ply, write_map, write_ply
-from eval import perceptual
+from eval import perceptual, winograd
+from eval.fingerprint import is_scored
 from eval.geometry_error import compare_clouds
 from eval.image_quality import score_images
 from eval.lpips import add_lpips
 from eval.protocol import evaluate
-from eval.scores import is_scored, read_lpips
+from eval.scores import read_lpips
 from eval.trajectory_error import compare
 from eval.views import FACES, Views
 from tests import lpips_twin, room
@@ -272,10 +273,10 @@ def test_runs_without_a_map_or_with_keyframes_alone_say_what_they_lack(true_run,
     assert "has no map" in evaluate(true_run, open_sequence(scene)).notes[-1]
 
 
-def test_asking_whether_scores_are_fresh_loads_nothing_heavy():
-    code = "import sys, eval.lpips, eval.report, eval.scores, eval.table; print(*sys.modules)"
+def test_the_report_loads_nothing_of_the_evaluators():
+    code = "import sys, eval.report.page, eval.report.plots, eval.table; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"evo", "matplotlib", "pandas", "torch"} & set(loaded.split())
+    assert not {"cv2", "evo", "numba", "pandas", "scipy", "torch"} & set(loaded.split())
 
 
 @pytest.fixture(scope="module")
@@ -307,6 +308,15 @@ def test_lpips_matches_torchmetrics_and_is_cached_by_the_pixels(torchmetrics_lpi
     assert read_lpips(true_run, evaluate(true_run, sequence)) is None
 
 
+def test_winograds_convolution_is_torchs_at_sizes_that_fill_no_whole_tile():
+    random = np.random.default_rng(0)
+    shapes = (3, 21, 14, 16), (32, 16, 3, 3), 32
+    images, weight, bias = (random.standard_normal(shape, np.float32) for shape in shapes)
+    theirs = torch.conv2d(torch.tensor(images).permute(0, 3, 1, 2), torch.tensor(weight), torch.tensor(bias), padding=1)
+    ours = winograd.convolve(images, winograd.transform_filters(weight), bias)
+    np.testing.assert_allclose(ours, theirs.relu().permute(0, 2, 3, 1), atol=5e-4)  # of values up to 50
+
+
 def test_a_mask_does_not_flatter_lpips(torchmetrics_lpips):
     real = room.panoramas(room.path(1), 256)[0][32:96, :128] / np.float32(255)
     blurred, network = cv2.blur(real, (5, 5)), perceptual.Perceptual()
@@ -322,7 +332,12 @@ def test_without_weights_lpips_is_empty_and_says_why(cubesplat, true_run, scene,
     )
     result = cubesplat("eval", true_run, scene, "--lpips")
     assert (result.exit_code, "could not be fetched" in result.stdout) == (0, True)
-    assert json.loads((true_run / "lpips.json").read_text())["distances"] == {}
+    stored = json.loads((true_run / "lpips.json").read_text())
+    assert stored["distances"] == {}
+    older = json.dumps(stored | {"code_hash": "older", "distances": {"own": 0.1}, "missing": None})
+    (true_run / "lpips.json").write_text(older)
+    assert "could not be fetched" in add_lpips([(true_run, open_sequence(scene))])
+    assert (true_run / "lpips.json").read_text() == older
 
 
 def test_eval_scores_the_stored_map_and_draws_it(cubesplat, finished_run, sequence, tmp_path):

@@ -66,6 +66,7 @@ def cell(results, variant, sequence, ate, seed=0, method="mine", label="Mine", g
         "label": label,
         "sequence": sequence,
         "sequence_hash": sequence,
+        "image_size": "256×128",
         "scene": sequence,
     }
     return Cell(**names, grid=grid or {}, indoor=True, groups=["SynPano indoors"], seed=seed, run=folder)
@@ -129,6 +130,12 @@ def test_each_sequence_counts_once_and_seeds_give_the_spread(tmp_path):
     (row,) = table_of(tmp_path, cells).rows
     assert row.means["ate_m"] == pytest.approx((6.5, np.sqrt((1 + 2) / 2), 5))
     assert make_sheet([row], ["ate_m"]).lines[0][-1].text == "6.5000 ± 1.2247"
+
+
+def test_grid_points_that_share_a_run_each_keep_their_row(tmp_path):
+    plain = cell(tmp_path, "Mine", "a", 0.1, grid={"stride": 1})
+    rows = table_of(tmp_path, [plain, plain.model_copy(update={"grid": {"noise": 0}})]).rows
+    assert [row.grid for row in rows] == [{"stride": 1}, {"noise": 0}]
 
 
 def test_timings_of_other_hardware_never_share_a_table(tmp_path):

@@ -18,6 +18,7 @@ _SOURCES = (
     "eval/aligned.py",
     "eval/columns.py",
     "eval/means.py",
+    "eval/pictures.py",
     "eval/sheets.py",
 )
 
@@ -43,7 +44,7 @@ def build_report(results: Path, force: bool = False) -> Path:
         )
     earlier = _read_ledger(results / LEDGER)
     inputs = {
-        table.name: digest(code_hash(*_SOURCES), table.title, table.description, repr(table.entries))
+        table.name: digest(code_hash(*_SOURCES), table.title, table.description, repr((table.lpips, table.entries)))
         for table in tables
     }
     kept = {

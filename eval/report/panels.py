@@ -42,6 +42,7 @@ def make_panels(table: Table) -> list[Panel]:
     """A column that no row has is left out, except in the first panel, whose footnotes say why it is empty."""
     panels: list[Panel] = []
     for title, keys in _BY_TABLE.get(table.number or 0, _USUAL).items():
+        keys = [key for key in keys if table.lpips or key != "lpips"]
         if not panels:
             panels.append(_beside_published(table, title, make_sheet(table.rows, keys)))
         elif keys := [key for key in keys if any(key in row.means for row in table.rows)]:

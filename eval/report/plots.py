@@ -6,7 +6,6 @@ import matplotlib.style
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
-from scipy.spatial import KDTree
 
 from cubesplat.files import atomic
 from eval.report.comparisons import accuracy_against_speed, curves, side_by_side, time_by_stage
@@ -52,11 +51,14 @@ def _save(plot: Plot, png: Path, pdf: Path) -> None:
 
 def _with_palette(rgba: np.ndarray) -> Image.Image:
     """A third of the bytes. The commonest colours stay exact, where Pillow's quantisers would tint lines."""
-    packed = rgba.view(np.uint32)[..., 0]
-    distinct, counts = np.unique(packed, return_counts=True)
+    packed = rgba.view(np.uint32).ravel()
+    starts = np.flatnonzero(np.r_[True, packed[1:] != packed[:-1]])  # of runs of one colour, far fewer than pixels
+    lengths = np.diff(starts, append=len(packed))
+    distinct, which = np.unique(packed[starts], return_inverse=True)
     colours = distinct.view(np.uint8).reshape(-1, 4)[:, :3]
-    palette = colours[np.argsort(-counts, kind="stable")[:256]]
-    nearest = KDTree(palette).query(colours)[1].astype(np.uint8)
-    picture = Image.fromarray(nearest[np.searchsorted(distinct, packed)])
+    palette = colours[np.argsort(-np.bincount(which, lengths), kind="stable")[:256]]
+    chosen = palette.T.astype(np.float32)  # in which these whole numbers are exact
+    nearest = (np.square(chosen).sum(axis=0) - colours @ (2 * chosen)).argmin(axis=1).astype(np.uint8)
+    picture = Image.fromarray(nearest[which].repeat(lengths).reshape(rgba.shape[:2]))
     picture.putpalette(palette.tobytes())
     return picture

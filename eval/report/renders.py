@@ -6,23 +6,21 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cubesplat.files import atomic
-from cubesplat.runs.record import RING_PICTURE
-from eval.means import Row, gather, make_rows
+from eval.means import Row
+from eval.pictures import keep_picture, pictured
 from eval.report.style import WIDTH, Plot
-from eval.scores import digest
 from eval.sheets import Table, row_name
 
-FOLDER = "renders"  # the few pictures that the plot needs, since those in the run folders are not committed
 GROUPS = 2
 _FACES = ("left", "front", "right", "back")
 
 
 def render_plot(results: Path, table: Table) -> tuple[Plot | None, list[str]]:
-    """Of the first sequence of the first groups, so that nobody picks the scene. Also returns the files it keeps."""
-    by_sequence = gather(make_rows(table.entries, by_sequence=True), lambda row: row.group)
-    firsts = dict.fromkeys(rows[0].entries[0].cell.sequence for rows in gather(table.rows, lambda r: r.group).values())
-    kept = {name: [(row, file) for row in by_sequence[name] if (file := _keep(results, row))] for name in firsts}
+    """Of the first groups that have pictures. Also returns the files it keeps."""
+    kept = {
+        name: [(row, file) for row in rows if (file := keep_picture(results, row.entries[0]))]
+        for name, rows in pictured(table).items()
+    }
     shown = [(name, pictures) for name, pictures in kept.items() if pictures][:GROUPS]
     if not shown:
         return None, []
@@ -42,9 +40,8 @@ def render_plot(results: Path, table: Table) -> tuple[Plot | None, list[str]]:
         panel.tick_params(length=0)
     caption = "One held-out frame, and each map drawn at the pose estimated for it. Black is where a map holds nothing."
     files = [file for pictures in kept.values() for _, file in pictures]
-    return Plot(
-        "renders", figure, f"{caption} A run that lost this frame shows the nearest one that it has.", True
-    ), files
+    caption += " A run that lost this frame shows the nearest one that it has."
+    return Plot("renders", figure, caption, photographic=True), files
 
 
 def _in_256_colours(strip: np.ndarray) -> np.ndarray:
@@ -58,14 +55,3 @@ def _title(row: Row) -> str:
         return f"{row_name(row)}: failed"
     ring = entry.figures.get("ring_psnr_db")
     return row_name(row) + (f": ring PSNR {ring:.1f} dB" if ring else "")
-
-
-def _keep(results: Path, row: Row) -> str | None:
-    entry = row.entries[0]
-    if not entry.pixels:
-        return None
-    file, original = f"{FOLDER}/{digest(entry.pixels)}.jpg", results / entry.cell.run / RING_PICTURE
-    if original.exists():
-        with atomic(results / file) as draft:
-            draft.write_bytes(original.read_bytes())
-    return file if (results / file).exists() else None

@@ -40,6 +40,7 @@ def write_runs(path: Path, tables: list[Table]) -> None:
         for entry in table.entries:
             cell = entry.cell
             line: dict[str, Any] = {"table": table.name, "groups": "; ".join(cell.groups), "sequence": cell.sequence}
+            line |= {"image_size": cell.image_size}
             line |= {"variant": cell.variant, "method": cell.method, "marks": "; ".join(entry.marks)}
             line |= _grid(grid, cell.grid) | {"seed": cell.seed}
             line |= {"status": "failed" if entry.failure else "ok", "reason": entry.failure}
