@@ -87,7 +87,7 @@ class Slam:
         self._map, state.done = None, index + 1
         with state.clock():
             state.system.process(image, held_out, ranges)
-        pose = getattr(state.system, "pose", lambda index: state.system.poses().get(index))(index)
+        pose = state.system.pose(index)
         return None if pose is None else pose @ camera.rig_from_camera
 
     def finish(self) -> None:

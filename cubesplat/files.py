@@ -52,11 +52,22 @@ def find_drafts(folder: Path, names: Iterable[str]) -> list[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        # A file's name may hold bytes that are not UTF-8. Their escapes are also JSON's.
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def check_format_version(path: Path, found: object, newest: int) -> None:
+    """Every earlier version stays readable."""
+    if not isinstance(found, int):
+        raise CubeSplatError(f"{path} has no whole number as its format_version: restore the file, or make it again")
+    if found > newest:
+        raise CubeSplatError(
+            f"{path} has format version {found}, and this release reads up to {newest}: upgrade cubesplat"
+        )
 
 
 def sha256(path: Path) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.errors import CubeSplatError
 from cubesplat.exports.drawing import View, draw_panorama, draw_pinhole
 from cubesplat.exports.stored import read_run
@@ -34,7 +34,7 @@ class Map:
         """Front, right, back, left, up and down, along a first axis of 6."""
         splats, world_from_rig = self._place(pose)
         size = self._size if size is None else size
-        world_from_faces = world_from_rig @ invert(Rig.of(tuple(CUBE), size).face_from_camera)
+        world_from_faces = world_from_rig @ invert(Rig.cube(size).face_from_camera)
         views = [draw_pinhole(splats, world_from_face, size, size) for world_from_face in world_from_faces]
         return View(*map(np.stack, zip(*views, strict=True)))
 

@@ -13,7 +13,7 @@ from blender_scenes import SCENES
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.scaramuzza import Scaramuzza
 from cubesplat.files import sha256, source_hash
-from cubesplat.sequences.folders import GENERATOR
+from cubesplat.sequences.folders import GENERATOR, SEQUENCE_VERSION
 from synpano.imu import imu_record
 from synpano.paths import KINDS, CameraPath, Keypose
 from synpano.paths.survey import Survey
@@ -22,7 +22,6 @@ from synpano.settings import FRAME_RATE, FRAMES, Camera, Settings
 
 Record = dict[str, Any]
 
-FORMAT_VERSION = 1
 _CONVENTIONS = {
     "world": "metres, z up",
     "poses": "world-from-camera",
@@ -42,7 +41,7 @@ def request_record(settings: Settings) -> Record:
     samples, _ = values.pop("samples"), values.pop("lens")
     values["samples"] = None if settings.renderer == "fast" else samples  # last, as it follows from the others
     record = {
-        "format_version": FORMAT_VERSION,
+        "format_version": SEQUENCE_VERSION,
         "generator": GENERATOR,
         "scene": values["scene"],
         "seed": settings.seed,

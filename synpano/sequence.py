@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.sequences.folders import RECORD, UNFINISHED
+from cubesplat.files import check_format_version
+from cubesplat.sequences.folders import RECORD, SEQUENCE_VERSION, UNFINISHED
 from cubesplat.sequences.trajectory import read_trajectory
 from synpano.frame import Frame, read_frame
 from synpano.layout import POSES, frame_layers
-from synpano.record import FORMAT_VERSION, Record, camera_of, read_record
+from synpano.record import Record, camera_of, read_record
 from synpano.settings import Camera
 
 
@@ -49,6 +50,5 @@ def finished_record(folder: Path) -> Record:
     record = read_record(folder / RECORD)
     if not record or not {"format_version", "checksums", "classes", "instance_classes", "frame_rate"} <= set(record):
         raise CubeSplatError(f"{folder} has no {RECORD} as SynPano writes it: give the folder of a generated sequence")
-    if record["format_version"] != FORMAT_VERSION:
-        raise CubeSplatError(f"{folder} has format {record['format_version']}, not {FORMAT_VERSION}: update CubeSplat")
+    check_format_version(folder / RECORD, record["format_version"], SEQUENCE_VERSION)
     return record

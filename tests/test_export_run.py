@@ -74,7 +74,7 @@ def test_a_panorama_has_no_seams_where_a_cube_has():
     splats = create_rasterizer(
         "cpu", round_splats(normalise(rng.normal(size=(200, 3))), 0.2, rng.random((200, 3)), 0.5)
     )
-    front, right = splats.render(Rig.of(tuple(CUBE), 128).face_poses(np.eye(4)), 128).colour[:2]
+    front, right = splats.render(Rig.cube(128).face_poses(np.eye(4)), 128).colour[:2]
     seam = np.abs(front[:, -1] - right[:, 0]).max() * 255
     colour = draw_panorama(splats, np.eye(4), 512).colour.astype(float)
     assert np.abs(colour - np.roll(colour, 1, axis=1)).max() < seam / 4

@@ -59,7 +59,8 @@ def test_a_given_field_wins_and_is_part_of_the_hash(tmp_path):
 def test_a_generated_sequence_brings_its_own_lens(tmp_path):
     folder = room.write_images(tmp_path / "generated", [layouts.through_lens(PAL, np.eye(4))])
     write_calibration(folder / "calibration.txt", PAL)
-    (folder / "sequence.json").write_text(json.dumps({"generator": "synpano", "camera": {"field": PAL.field}}))
+    record = {"format_version": 1, "generator": "synpano", "camera": {"field": PAL.field}}
+    (folder / "sequence.json").write_text(json.dumps(record))
     lens = open_sequence(folder).camera.lens
     assert lens.field == PAL.field
     np.testing.assert_allclose(lens.rays(), PAL.rays(), atol=1e-12)

@@ -9,7 +9,7 @@ from PIL import Image
 
 import cubesplat as api
 from baselines import METHODS
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import invert
 from cubesplat.runs.record import read_record
 from tests import room
@@ -45,7 +45,7 @@ def test_renders_show_a_held_out_frame_and_its_ranges(examples):
     names, truth, ring = examples[0], room.path(25), slice(100, 156)
     error = names["panorama"].colour[ring] - room.panoramas(truth[4:5])[0][ring].astype(float)
     assert np.sqrt(np.mean(error**2)) < 8
-    rays = Rig.of(tuple(CUBE), 64).rays()
+    rays = Rig.cube(64).rays()
     assert np.abs(names["faces"].colour[:4] - room.colours(rays, truth[4])[:4].astype(float)).mean() < 8
     scale = np.linalg.norm(names["poses"][24][:3, 3]) / np.linalg.norm((invert(truth[0]) @ truth[24])[:3, 3])
     assert np.median(np.abs(names["faces"].range[:4] / room.ranges(rays, truth[4])[:4] / scale - 1)) < 0.03

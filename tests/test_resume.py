@@ -14,7 +14,7 @@ import pytest
 
 from baselines import METHODS
 from cubesplat.errors import CubeSplatError
-from cubesplat.runs import checkpoint, stopping
+from cubesplat.runs import checkpoint, provenance, stopping
 from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import read_trajectory
@@ -125,13 +125,15 @@ def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(j
     assert not list(tmp_path.glob("*checkpoint*"))
 
 
-@pytest.mark.parametrize("change", ["another user's", "edited", "cut short", "unwanted"])
+@pytest.mark.parametrize("change", ["another user's", "another NumPy's", "edited", "cut short", "unwanted"])
 def test_only_our_own_whole_checkpoint_is_unpickled(job, interrupted, tmp_path, monkeypatch, change):
     file = shutil.copytree(interrupted, tmp_path / "run") / "checkpoint.bin"
     content = file.read_bytes()
     if change == "another user's":
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
         checkpoint.Checkpoint(tmp_path, job.work()).save("so that they have a key")
+    elif change == "another NumPy's":
+        monkeypatch.setitem(provenance.versions(), "numpy", "0.1")
     elif change == "edited":
         file.write_bytes(content[:32] + pickle.dumps("something else") + content[-32:])
     elif change == "cut short":

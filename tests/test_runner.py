@@ -1,4 +1,5 @@
 import importlib
+import os
 from collections import Counter
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import Image
 from baselines import METHODS
 from cubesplat.runs import code_hash
 from cubesplat.runs.method import Method
+from cubesplat.runs.record import read_record
 from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.settings import Settings
@@ -45,10 +47,16 @@ def generated_stub(tmp_path):
     """Three flat frames of levels 0, 1 and 2, with ranges of 2, 3 and 4."""
     room.write_images(tmp_path / "stub/rgb", [np.full((64, 128, 3), level, np.uint8) for level in range(3)])
     (tmp_path / "stub/depth").mkdir()
-    (tmp_path / "stub/sequence.json").write_text('{"generator": "synpano"}')
+    (tmp_path / "stub/sequence.json").write_text('{"format_version": 1, "generator": "synpano"}')
     for index in range(3):
         Image.fromarray(np.full((64, 128), 2 + index, np.float32)).save(tmp_path / f"stub/depth/{index}.tiff")
     return tmp_path / "stub"
+
+
+def test_a_source_whose_name_is_not_utf8_is_saved_and_found_again(generated_stub, tmp_path):
+    source = generated_stub.rename(tmp_path / os.fsdecode("café".encode("latin-1")))
+    run(Job(open_sequence(source, stop=np.int64(2)), Method("listener", "", Config(), Listener), {}), tmp_path / "run")
+    assert (tmp_path / "run" / read_record(tmp_path / "run").source_path).samefile(source)
 
 
 def test_weights_count_by_their_content(sequence, tmp_path):

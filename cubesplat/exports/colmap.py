@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from cubesplat.cameras.resampling import Resampler
 from cubesplat.cameras.rig import CUBE, Rig
@@ -12,7 +11,9 @@ from cubesplat.exports.drawing import SIZES
 from cubesplat.exports.sightings import Sightings, find_sightings
 from cubesplat.exports.stored import StoredRun
 from cubesplat.geometry import invert
+from cubesplat.kernels.threads import each
 from cubesplat.progress import OnFrame
+from cubesplat.sequences.images import write_png
 from cubesplat.sequences.sequence import Sequence, open_sequence
 
 _LARGEST_DEFAULT = 1600  # the reference trainer shrinks anything wider
@@ -36,7 +37,7 @@ def write_colmap(
     keyframes = [index for index in run.record.keyframes if index in run.poses]
     frames = keyframes if keyframes and every is None else run.record.tracked[::every]
     size = face_size or min(round(sequence.camera.lens.circumference / 4), _LARGEST_DEFAULT)
-    shown = Resampler(sequence.camera, Rig.of(tuple(CUBE), 64)).valid.mean(axis=(1, 2))
+    shown = Resampler(sequence.camera, Rig.cube(64)).valid.mean(axis=(1, 2))
     faces = tuple(face for face, share in zip(CUBE, shown, strict=True) if share >= _LEAST_SHOWN)
     rig = Rig.of(faces, size)
     resample = Resampler(sequence.camera, rig)
@@ -70,8 +71,7 @@ def _frames_of(run: StoredRun, source: Path | None) -> Sequence:
 
 def _save(folder: Path, names: list[str], images: np.ndarray) -> None:
     folder.mkdir(exist_ok=True)
-    for name, image in zip(names, images, strict=True):
-        Image.fromarray(image).save(folder / name, compress_level=3)
+    each(lambda face: write_png(folder / names[face], images[face]), range(len(names)))
 
 
 def _write_model(folder: Path, names: list[str], poses: np.ndarray, size: int, seen: Sightings) -> None:

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from cubesplat.errors import CubeSplatError
-from cubesplat.exports.drawing import View, draw_panorama, draw_pinhole
+from cubesplat.exports.drawing import View, draw_panorama, draw_pinhole, focal_length
 from cubesplat.exports.flight import FPS, flight
 from cubesplat.exports.stored import StoredRun
 from cubesplat.exports.video import mark_as_panorama, write_video
 from cubesplat.files import write_json
+from cubesplat.kernels.threads import THREADS, each
 from cubesplat.progress import OnFrame
+from cubesplat.sequences.images import write_png
 from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.rasterizer import MapState, Rasterizer
@@ -73,7 +76,7 @@ def write_pinhole_images(
 ) -> None:
     height = _height(width, height)
     _write_images(run, poses, partial(draw_pinhole, width=width, height=height, fov=fov), device, out, on_frame)
-    focal = round(max(width, height) / 2 / np.tan(np.radians(fov / 2)), 6)
+    focal = focal_length(width, height, fov)
     intrinsics = {"fx": focal, "fy": focal, "cx": (width - 1) / 2, "cy": (height - 1) / 2}  # centres on integers
     write_json(out / "camera.json", {"width": width, "height": height} | intrinsics)
 
@@ -127,7 +130,13 @@ def _write_images(run: StoredRun, poses: Path | None, draw: Draw, device: str, o
     sky = run.map.gaussians.means[run.survey.sky]
     for kind in ("rgb", "depth"):
         (out / kind).mkdir()
-    for index, view in enumerate(_views(run, path, draw, device, out, on_frame)):
+
+    def save(numbered: tuple[int, View]) -> None:
+        index, view = numbered
         horizon = np.linalg.norm(sky - path.world_from_camera[index, :3, 3], axis=1).min(initial=np.inf) / 2
         Image.fromarray(view.range * (view.range < horizon)).save(out / f"depth/{index:06d}.tiff")
-        Image.fromarray(view.colour).save(out / f"rgb/{index:06d}.png", compress_level=1)
+        write_png(out / f"rgb/{index:06d}.png", view.colour)
+
+    views = enumerate(_views(run, path, draw, device, out, on_frame))
+    while batch := list(islice(views, THREADS)):  # encoding takes longer than drawing, so every core does some
+        each(save, batch)

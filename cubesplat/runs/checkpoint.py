@@ -1,7 +1,8 @@
 """The state of an unfinished run, from which the same command goes on.
 
 A checkpoint is a pickle, and unpickling runs code. So each is signed with a key that never leaves its user's home,
-and a file with any other signature is never unpickled.
+and a file with any other signature is never unpickled. The signature also covers the work, with the hash of its code,
+and the libraries' versions, so the classes in a pickle are always those that wrote it.
 """
 
 import hashlib
@@ -17,6 +18,7 @@ from platformdirs import user_state_path
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import atomic
+from cubesplat.runs import provenance
 from cubesplat.runs.record import CHECKPOINT, Work
 
 LEAST_SECONDS = 10.0  # between checkpoints
@@ -39,10 +41,10 @@ class Checkpoint:
         return False
 
     def load(self) -> Any:
-        """None unless this user saved it, whole, for this work."""
+        """None unless this user saved it, whole, for this work and with these libraries."""
         try:
-            content, key = memoryview(self._path.read_bytes()), _key_file().read_bytes()
-        except FileNotFoundError:
+            content, key = memoryview(self._path.read_bytes()), _key()
+        except (OSError, CubeSplatError):
             return None
         signed, signature = content[:-_DIGEST], content[-_DIGEST:]
         if signed[:_DIGEST] != self._work or not hmac.compare_digest(hmac.digest(key, signed, "sha256"), signature):
@@ -92,4 +94,4 @@ def _key() -> bytes:
         with atomic(_key_file()) as draft:
             draft.touch(mode=0o600)
             draft.write_bytes(secrets.token_bytes(_DIGEST))
-    return _key_file().read_bytes()
+    return hmac.digest(_key_file().read_bytes(), repr(provenance.versions()).encode(), "sha256")

@@ -34,6 +34,9 @@ class System(Protocol):
     def poses(self) -> dict[int, np.ndarray]:
         """world_from_rig by frame index. A lost frame has none."""
 
+    def pose(self, index: int) -> np.ndarray | None:
+        """One of `poses`, at a cost that does not grow with their number."""
+
     def keyframe_indices(self) -> list[int]: ...
 
     def gaussians(self) -> Gaussians: ...

@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, field_validator
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.files import check_format_version
 
 FORMAT_VERSION = 1
 RECORD, TRAJECTORY, MAP = "run.json", "trajectory.txt", "map.ply"
@@ -17,6 +18,17 @@ CHECKPOINT, COMMAND_LOG = "checkpoint.bin", "command.log"
 MIN_COVERAGE = 0.9
 
 Status = Literal["ok", "partial", "failed"]
+_FOUR = Field(min_length=4, max_length=4)
+Matrix = Annotated[list[Annotated[list[float], _FOUR]], _FOUR]
+
+
+class _SourceOptions(BaseModel, extra="forbid", strict=True):
+    calibration: str = ""
+    mask: str = ""
+    field: Annotated[list[float], Field(min_length=2, max_length=2)] = []
+    start: int = 0
+    stop: int = 0
+    stride: int = 1
 
 
 class Work(BaseModel):
@@ -44,7 +56,7 @@ class Record(Work):
     keyframes_only: bool = False  # the method reports no other poses, so its `lost` frames may have been tracked
     unverified: list[str] = []  # what we cannot vouch for in an outside method's results
     faces: list[str]  # those that it maps; none for a method that gives poses alone, and so no map file
-    rig_from_camera: list[list[float]] = [[float(row == column) for column in range(4)] for row in range(4)]
+    rig_from_camera: Matrix = [[float(row == column) for column in range(4)] for row in range(4)]
     gaussians: int
     seconds: float
     fps: float
@@ -53,6 +65,12 @@ class Record(Work):
     peak_memory_bytes: int
     hardware: str
     versions: dict[str, str]
+
+    @field_validator("source_options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        _SourceOptions.model_validate(options)
+        return options
 
     @property
     def tracked(self) -> list[int]:
@@ -84,8 +102,7 @@ def read_record(folder: Path) -> Record:
         raise CubeSplatError(f"{folder} holds no {RECORD}: give a folder that 'cubesplat run' wrote")
     try:
         content = json.loads(path.read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise CubeSplatError(f"{path} has format version {content['format_version']}: upgrade cubesplat")
+        check_format_version(path, content["format_version"], FORMAT_VERSION)
         return Record.model_validate(content)
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise CubeSplatError(f"{path} is damaged or is not a CubeSplat run: run again with --overwrite") from None

@@ -11,6 +11,7 @@ import numpy as np
 from natsort import natsorted, ns
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.files import check_format_version
 from cubesplat.sequences.frames import Frames
 from cubesplat.sequences.images import SUFFIXES, read_image
 from cubesplat.sequences.rows import read_rows, read_text
@@ -18,6 +19,7 @@ from cubesplat.sequences.scans import file_digests
 
 GENERATOR = "synpano"
 RECORD, UNFINISHED = "sequence.json", "unfinished.json"  # a generated sequence's record, after and during its render
+SEQUENCE_VERSION = 1  # the format_version of a generated sequence
 _IMAGE_FOLDERS = ("images", "imgs", "rgb")
 
 
@@ -55,13 +57,17 @@ def generator_record(source: Path) -> dict[str, Any]:
     """The sequence.json of a sequence that was generated here. For any other source it is empty."""
     path = source / RECORD
     record = read_json(path) if path.is_file() else {}
-    return record if record.get("generator") == GENERATOR else {}
+    if record.get("generator") != GENERATOR:
+        return {}
+    check_format_version(path, record.get("format_version"), SEQUENCE_VERSION)
+    return record
 
 
 def open_folder(folder: Path, mask: Path | None) -> ImageFiles:
     """No pose file has a say in which frames there are, so deleting the ground truth changes nothing."""
     if (folder / UNFINISHED).exists():
         raise CubeSplatError(f"{folder} is only partly rendered: run the same 'cubesplat synpano render' to finish it")
+    generator_record(folder)  # a newer format may mean something else by the same files
     frame_list = find_file(folder, "rgb.txt")
     frames = _listed_frames(frame_list) if frame_list else _loose_frames(folder, mask)
     timestamps = tuple(sorted(frames))

@@ -1,4 +1,4 @@
-"""Decoding one picture, and the sizes that a picture may have."""
+"""Reading and writing one picture, and the sizes that a picture may have."""
 
 import io
 import warnings
@@ -51,3 +51,10 @@ def decode_image(name: object, data: bytes, flags: int = cv2.IMREAD_COLOR_RGB, l
     if image is None:
         raise damaged
     return image
+
+
+def write_png(path: Path, image: np.ndarray) -> None:
+    """Grey, RGB or RGBA. `cv2.imwrite` would keep quiet about a full disk."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR if image.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    path.write_bytes(cv2.imencode(".png", image)[1].data)

@@ -99,9 +99,9 @@ def open_sequence(
         "calibration": calibration,
         "mask": mask and str(mask),
         "field": list(lens.field) if isinstance(lens, Scaramuzza) else None,
-        "start": start,
-        "stop": stop,
-        "stride": stride if stride > 1 else None,
+        "start": int(start),
+        "stop": stop and int(stop),
+        "stride": int(stride) if stride > 1 else None,
     }
     camera = Camera(lens, read_mask(mask, lens) if mask else None)
     return Sequence(source, {name: value for name, value in options.items() if value}, camera, frames, indices)
