@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+_GENERATORS = -np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)  # of rotations about x, y and z
+
 
 def rigid(rotation: np.ndarray, translation: np.ndarray | float = 0.0) -> np.ndarray:
     """[..., 3, 3] and [..., 3] to [..., 4, 4]."""
@@ -30,10 +32,7 @@ def normalise(vectors: np.ndarray) -> np.ndarray:
 
 def skew(vectors: np.ndarray) -> np.ndarray:
     """[..., 3] to the [..., 3, 3] for which skew(a) @ b = a × b."""
-    matrices = np.zeros((*vectors.shape, 3))
-    matrices[..., [2, 0, 1], [1, 2, 0]] = vectors
-    matrices[..., [1, 2, 0], [2, 0, 1]] = -vectors
-    return matrices
+    return (vectors @ _GENERATORS).reshape(*vectors.shape, 3)
 
 
 def _left_jacobian(rotation_vector: np.ndarray) -> np.ndarray:
@@ -45,7 +44,8 @@ def _left_jacobian(rotation_vector: np.ndarray) -> np.ndarray:
 
 def exp(twist: np.ndarray) -> np.ndarray:
     """[6] to [4, 4]."""
-    return rigid(Rotation.from_rotvec(twist[3:]).as_matrix(), _left_jacobian(twist[3:]) @ twist[:3])
+    jacobian = _left_jacobian(twist[3:])
+    return rigid(np.eye(3) + skew(twist[3:]) @ jacobian, jacobian @ twist[:3])
 
 
 def log(transform: np.ndarray) -> np.ndarray:
@@ -70,8 +70,7 @@ def interpolate(start: np.ndarray, end: np.ndarray, fraction: float) -> np.ndarr
 
 def orthonormalise(transform: np.ndarray) -> np.ndarray:
     """Rounding errors grow exponentially in poses that are fed back through `invert`."""
-    left, _, right = np.linalg.svd(transform[:3, :3])
-    return rigid(left @ right, transform[:3, 3])
+    return rigid(nearest_rotation(transform[:3, :3]), transform[:3, 3])
 
 
 def nearest_rotation(matrix: np.ndarray) -> np.ndarray:

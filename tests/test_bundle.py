@@ -24,8 +24,9 @@ def disturbed(poses, free, rng):
     return np.array([exp(rng.normal(0, 0.003, 6) * (i in free)) @ pose for i, pose in enumerate(poses)])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_adjustment_recovers_poses_and_ranges_despite_outliers(seed):
+@pytest.mark.parametrize(("seed", "dense_frames"), [(0, 64), (1, 64), (2, 0)])
+def test_adjustment_recovers_poses_and_ranges_despite_outliers(seed, dense_frames, monkeypatch):
+    monkeypatch.setattr("cubesplat.slam.bundle.DENSE_FRAMES", dense_frames)
     rng, free = np.random.default_rng(seed), np.array([2, 3, 4])
     poses, points, sightings = problem(rng)
     sightings.gauges[::20] = round_gauges(normalise(rng.normal(size=(len(sightings.gauges[::20]), 3))), 1e-3)

@@ -5,12 +5,12 @@ from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.faces import turn
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig, face_size_for
+from cubesplat.cameras.rig import Rig, face_size_for
 from cubesplat.geometry import exp
 from cubesplat.kernels.lookup import pack
 from synpano import SIZES
 
-RIG = Rig.of(tuple(CUBE), 64)
+RIG = Rig.cube(64)
 
 
 def test_panorama_axes_and_pixel_centres():

@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
+from cubesplat.cameras.rig import Rig
+from cubesplat.slam.config import Config
 from cubesplat.slam.density import RESET_OPACITY, densify_and_prune, reset_opacity
-from cubesplat.splatting.gaussians import Gaussians
+from cubesplat.slam.frame import Frame
+from cubesplat.slam.mapping import JUDGED, Mapper
+from cubesplat.splatting.devices import create_rasterizer
+from cubesplat.splatting.gaussians import TAG, Gaussians
 from cubesplat.splatting.rasterizer import MapState
 
 # opacity, longest σ, then usage: steps, summed screen gradient, visits, peak weight
@@ -40,3 +45,13 @@ def test_clone_split_and_prune(state):
 def test_opacity_reset_spares_what_could_not_recover(state):
     expected = [RESET_OPACITY, 0.01, RESET_OPACITY, 0.9, *[RESET_OPACITY] * 3]
     np.testing.assert_allclose(reset_opacity(state).gaussians.opacities, expected, rtol=1e-5)
+
+
+def test_what_old_keyframes_seeded_is_not_pruned_from_afar(state):
+    hidden = MapState(*(part[[list(CASES).index("hidden")] * 2] for part in state))
+    hidden.rows[:, TAG] = 0, 1
+    splats, faces = create_rasterizer(), np.zeros((6, 64, 64, 3), np.uint8)
+    splats.upload(hidden)
+    mapper = Mapper(Rig.cube(64), splats, Config(densify_every=1, mapping_iterations=1), np.random.default_rng(0))
+    mapper.fit_newest([Frame(index, faces) for index in range(JUDGED + 1)])
+    assert splats.download().rows[:, TAG].tolist() == [0]

@@ -1,10 +1,10 @@
 import numpy as np
 
-from cubesplat.cameras.rig import CUBE, RING, Rig
+from cubesplat.cameras.rig import RING, Rig
 from cubesplat.depth.stereo import Stereo
 from tests import room
 
-RIG, WHOLE, POSES = Rig.of(RING, 128), Rig.of(tuple(CUBE), 128), room.path(16)[::3]
+RIG, WHOLE, POSES = Rig.of(RING, 128), Rig.cube(128), room.path(16)[::3]
 
 
 def stereo(roofless):

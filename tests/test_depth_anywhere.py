@@ -43,7 +43,7 @@ def colour_of(rays):
 
 
 def painted(size):
-    return colour_of(Rig.of(tuple(CUBE), size).rays()).round().astype(np.uint8)
+    return colour_of(Rig.cube(size).rays()).round().astype(np.uint8)
 
 
 def test_it_matches_the_original_network(reference_data, shapes, tmp_path):
@@ -57,7 +57,7 @@ def test_it_matches_the_original_network(reference_data, shapes, tmp_path):
     assert np.abs(output[::4, ::4] - np.load(folder / "expected.npy")).max() < 1e-3
 
     # From our own faces, every face must come out the same way up, and the result near the original's.
-    resample = Resampler(Camera(Equirect(1024, 512)), Rig.of(tuple(CUBE), 256))
+    resample = Resampler(Camera(Equirect(1024, 512)), Rig.cube(256))
     assert np.abs(Inputs()(resample(panorama))[1] - faces).mean(axis=(1, 2, 3)).max() < 2.5
     error = np.abs(DepthAnywhere(weights)(resample(panorama)) - resample(output)).mean()
     assert error < 0.02

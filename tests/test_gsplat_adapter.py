@@ -12,7 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.plus.config import PlusConfig
 from cubesplat.plus.system import PlusSlam
 from cubesplat.slam.config import Config
@@ -24,7 +24,7 @@ from cubesplat.splatting.cuda import GsplatRasterizer
 from cubesplat.splatting.rasterizer import STEPS, MapState, Target
 from tests import gsplat_stand_in, room, twin
 
-RIG = Rig.of(tuple(CUBE), 32)
+RIG = Rig.cube(32)
 RARELY = {"densify_every": 1000, "reset_opacity_every": 1000}
 
 

@@ -7,7 +7,7 @@ import pytest
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import invert, rigid
 from cubesplat.plus import backdrop
 from cubesplat.plus.blobs import across_seams, holding
@@ -21,7 +21,7 @@ from synpano.degrade import to_colour, to_light
 from synpano.occluders import Occluders
 from tests import room
 
-LENS, RIG, POSES = Equirect(512, 256), Rig.of(tuple(CUBE), 128), room.path(24)
+LENS, RIG, POSES = Equirect(512, 256), Rig.cube(128), room.path(24)
 RAYS, IMAGES, ON_FACES = LENS.rays(), room.panoramas(POSES), Resampler(Camera(LENS), RIG)
 GROUND_FROM_ROOM = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 1.3], [0, 0, 0, 1]])
 

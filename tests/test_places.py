@@ -6,11 +6,11 @@ import pytest
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.resampling import Resampler
+from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth
 from cubesplat.geometry import exp, invert, log, transform_points
 from cubesplat.places import memory
 from cubesplat.places.chain import Chain
-from cubesplat.places.cube import cube_rig
 from cubesplat.places.index import Index
 from cubesplat.places.memory import Places
 from cubesplat.sequences.sequence import open_sequence
@@ -18,7 +18,7 @@ from cubesplat.sequences.trajectory import read_trajectory
 from cubesplat.slam.similarity import fit_similarity, rigid_pose, scale_of
 from tests import room
 
-RIG = cube_rig(128)
+RIG = Rig.cube(128)
 RAYS = RIG.rays()
 BLACK = np.zeros((*RAYS.shape[:3], 3), np.uint8)
 KEYFRAMES = {0: (-1.2, 0, -1.5, 0, 0, 0), 7: (1.3, 0.1, 1.6, 0, 0.3, 0)}
@@ -50,7 +50,7 @@ def places():
     ("size", "turn"), [(64, (0, 0.8, 0)), (128, (0, 3, 0)), (128, (1.4, -1, 2)), (256, (0.4, 2, 0))]
 )
 def test_a_frame_is_located_however_it_is_turned_and_exposed(size, turn):
-    places, rays, keyframe, lost = Places(), cube_rig(size).rays(), pose(*KEYFRAMES[7]), pose(1, 0, 1.4, *turn)
+    places, rays, keyframe, lost = Places(), Rig.cube(size).rays(), pose(*KEYFRAMES[7]), pose(1, 0, 1.4, *turn)
     places.add(3, places.describe(room.colours(rays, keyframe)), depth_at(keyframe))
     found = places.locate(places.describe((0.7 * room.colours(rays, lost)).astype(np.uint8)))
     assert found.key == 3 and misfit(found.camera_from_keyframe, lost, keyframe) < 0.02
@@ -152,7 +152,7 @@ def test_uneven_strides_keep_one_scale_past_a_black_frame_and_a_turn_on_the_spot
 def test_real_stills_a_stride_apart_agree_with_colmap(reference_data):
     stills = open_sequence(reference_data / "samples/real/flat-stills")
     theirs = read_trajectory(reference_data / "samples/real/flat-stills-colmap.txt").world_from_camera[:, :3, 3]
-    first, *rest = map(Resampler(Camera(Equirect(1920, 960)), cube_rig(192)), map(stills.read, range(11)))
+    first, *rest = map(Resampler(Camera(Equirect(1920, 960)), Rig.cube(192)), map(stills.read, range(11)))
     chain = Chain(first, None, 2.0)
     ours = invert(np.array([np.eye(4), *map(chain.add, rest)]))[:, :3, 3]
     errors = np.linalg.norm(transform_points(fit_similarity(ours, theirs), ours) - theirs, axis=1)

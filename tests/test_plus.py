@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import exp, invert, rigid, transform_points
 from cubesplat.plus.atlas import Atlas
 from cubesplat.plus.config import PlusConfig
@@ -119,7 +119,7 @@ def test_a_moved_map_looks_the_same_from_the_moved_camera():
     similarity = motion @ np.diag([1.5, 1.5, 1.5, 1])
     moved = gaussians.moved(similarity)
     before, after = (
-        create_rasterizer("cpu", splats).render(Rig.of(tuple(CUBE), 32).face_poses(pose), 32).colour
+        create_rasterizer("cpu", splats).render(Rig.cube(32).face_poses(pose), 32).colour
         for splats, pose in ((gaussians, np.eye(4)), (moved, invert(motion)))
     )
     np.testing.assert_allclose(after, before, atol=5e-3)

@@ -5,7 +5,7 @@ import pytest
 
 from cubesplat.cameras.camera import RIG_FROM_PAL, Camera
 from cubesplat.cameras.equirect import Equirect
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.cameras.scaramuzza import PALVIO
 from cubesplat.depth.fitted import Monocular
 from cubesplat.depth.prior import Landmarks
@@ -79,11 +79,11 @@ def test_true_ranges_seed_the_map_on_the_walls():
 
 
 def test_a_networks_output_is_fitted_to_the_map_in_scale_and_shift():
-    cube, rng = Rig.of(tuple(CUBE), 64), np.random.default_rng(0)
+    cube, rng = Rig.cube(64), np.random.default_rng(0)
     (frame,), true = room.posed_frames(cube, POSES[5:6]), 1 / room.ranges(cube.rays(), POSES[5])
     bearings = normalise(rng.normal(size=(400, 3)))
     seen = 1 / room.ranges(bearings, POSES[5])
     seen[::5] = rng.uniform(0, 3, 80)
     distorted = (7 * true + 2.5) * rng.normal(1, 0.002, true.shape)
-    depth = Monocular(cube, lambda _: distorted)(frame, [], 2.0, Landmarks(bearings, seen))
+    depth = Monocular(lambda _: distorted)(frame, [], 2.0, Landmarks(bearings, seen))
     assert np.percentile(np.abs(depth.inverse_range / true - 1), 99) < 0.025

@@ -33,6 +33,10 @@ class Rig:
     def of(cls, faces: tuple[str, ...], size: int) -> "Rig":
         return cls(rigid(np.array([CUBE[face] for face in faces], float)), size)
 
+    @classmethod
+    def cube(cls, size: int) -> "Rig":
+        return cls.of(tuple(CUBE), size)
+
     def __len__(self) -> int:
         return len(self.face_from_camera)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from cubesplat.cameras.cube import nearest
 from cubesplat.cameras.faces import shrink, valid_at
 from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth, Landmarks, PosedFaces
@@ -24,13 +25,6 @@ def fit_scale_and_shift(relative: np.ndarray, inverse_ranges: np.ndarray) -> tup
     return float(line[0]), float(line[1])
 
 
-def _sample(rig: Rig, maps: np.ndarray, bearings: np.ndarray) -> np.ndarray:
-    """Maps on all six faces, along rays [N, 3]."""
-    faces, points = rig.resized(maps.shape[1]).locate(bearings)
-    columns, rows = points.astype(int).clip(0, maps.shape[1] - 1).T
-    return maps[faces, rows, columns]
-
-
 def _depth(inverse_range: np.ndarray, keyframe: PosedFaces, distance: float) -> Depth:
     inverse_range = shrink(inverse_range.astype(np.float32), MAX_SIZE)
     solid = inverse_range > 1 / (FARTHEST * distance)
@@ -40,39 +34,38 @@ def _depth(inverse_range: np.ndarray, keyframe: PosedFaces, distance: float) -> 
 class Monocular:
     """A network's relative inverse range, fitted to the map in scale and shift at every keyframe."""
 
-    def __init__(self, cube: Rig, predict: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._cube, self._predict, self._line = cube, predict, (1.0, 0.0)
+    def __init__(self, predict: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._predict, self._line = predict, (1.0, 0.0)
 
     def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks) -> Depth:
         relative = self._predict(keyframe.faces)
         if len(seen.bearings) >= MIN_LANDMARKS:
-            self._line = fit_scale_and_shift(_sample(self._cube, relative, seen.bearings), seen.inverse_ranges)
+            self._line = fit_scale_and_shift(nearest(relative, seen.bearings), seen.inverse_ranges)
         return _depth(relative * self._line[0] + self._line[1], keyframe, distance)
 
 
 class GroundTruth:
-    """True range, in the unit that the first keyframe's landmarks set."""
+    """True range, fitted to the map in scale at every keyframe, since refinement changes that a little."""
 
-    def __init__(self, cube: Rig) -> None:
-        self._cube, self._unit = cube, 0.0
+    def __init__(self) -> None:
+        self._unit = 1.0
 
     def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks) -> Depth:
         assert keyframe.true_inverse_range is not None
-        if not self._unit:
-            true = _sample(self._cube, keyframe.true_inverse_range, seen.bearings)
-            near = true >= max(np.median(true), 1e-9)
-            self._unit = float(np.median(seen.inverse_ranges[near] / true[near]))
+        true = nearest(keyframe.true_inverse_range, seen.bearings)
+        if (solid := true > 0).sum() >= MIN_LANDMARKS:
+            self._unit = float(np.median(seen.inverse_ranges[solid] / true[solid]))
         return _depth(keyframe.true_inverse_range * self._unit, keyframe, distance)
 
 
 class NoPrior:
     """Each pixel takes the range of the landmarks nearest to it."""
 
-    def __init__(self, rig: Rig) -> None:
-        self._rays = rig.resized(32).rays()
+    def __init__(self) -> None:
+        self._rays = Rig.cube(32).rays()
 
     def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks) -> Depth:
         if len(seen.bearings) < MIN_LANDMARKS:
             return _depth(np.full(self._rays.shape[:3], 1 / distance), keyframe, distance)
-        nearest = KDTree(seen.bearings).query(self._rays, 5)[1]
-        return _depth(np.median(seen.inverse_ranges[nearest], axis=-1), keyframe, distance)
+        closest = KDTree(seen.bearings).query(self._rays, 5)[1]
+        return _depth(np.median(seen.inverse_ranges[closest], axis=-1), keyframe, distance)

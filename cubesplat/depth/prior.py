@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
+from cubesplat.cameras.cube import pixel_numbers
+
 SKY_RANGE = 500.0  # where the map keeps infinity; the first view's nearer quarter lies within 2
 
 
@@ -37,6 +39,12 @@ class Depth(NamedTuple):
 
     def measured_at(self, face: int, size: int) -> np.ndarray:
         return cv2.resize(self.measured[face].view(np.uint8), (size, size), interpolation=cv2.INTER_NEAREST) > 0
+
+    def along(self, rays: np.ndarray) -> "Depth":
+        """The nearest pixel's values [N] for rays [N, 3]. Faces that it lacks are NaN and not measured."""
+        numbers = pixel_numbers(rays, self.measured.shape[1])
+        held, pixels = numbers < self.measured.size, numbers % self.measured.size
+        return Depth(np.where(held, self.inverse_range.ravel()[pixels], np.nan), held & self.measured.ravel()[pixels])
 
 
 class DepthPrior(Protocol):

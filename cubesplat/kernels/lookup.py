@@ -3,7 +3,7 @@
 import numpy as np
 
 from cubesplat.kernels import simd
-from cubesplat.kernels.jit import inlined
+from cubesplat.kernels.jit import inlined, kernel
 from cubesplat.kernels.simd import Lanes
 from cubesplat.kernels.vectors import Vector
 
@@ -13,10 +13,19 @@ def pack(faces: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
 
     The level 0 is kept for pixels that are not `valid`.
     """
-    levels = np.maximum(faces, 1) if valid is None else np.maximum(faces, 1) * valid
-    padded = np.pad(levels, ((0, 0), (0, 1), (0, 1)), mode="edge")
-    corners = [padded[:, :-1, :-1], padded[:, :-1, 1:], padded[:, 1:, :-1], padded[:, 1:, 1:]]
-    return np.stack(corners, axis=-1).view(np.uint32)[..., 0]
+    levels = np.ascontiguousarray(faces | (faces == 0))
+    return _neighbourhoods(levels if valid is None else levels * valid)
+
+
+@kernel
+def _neighbourhoods(levels: np.ndarray) -> np.ndarray:
+    words, last = np.empty(levels.shape, np.uint32), levels.shape[2] - 1
+    for face, row in np.ndindex(levels.shape[:2]):
+        upper, lower, out = levels[face, row], levels[face, min(row + 1, levels.shape[1] - 1)], words[face, row]
+        for i in range(last):
+            out[i] = upper[i] | upper[i + 1] << 8 | lower[i] << 16 | lower[i + 1] << 24
+        out[last] = (upper[last] | lower[last] << 16) * 0x101
+    return words
 
 
 @inlined

@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
+from cubesplat.cameras.cube import lookup_table, read
 from cubesplat.cameras.faces import shrink, valid_at
+from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth
-from cubesplat.places.cube import cube_rig, depth_along, lookup_table, read
 
 SIZE, BLOCK = 32, 4  # pixels along a thumbnail's face, and along the blocks that are compared
 MIN_CONTRAST = 4.0  # 8-bit levels; a plainer block says nothing
@@ -22,7 +23,7 @@ def thumbnail(faces: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
 
 
 def thumbnail_depth(depth: Depth) -> Depth:
-    inverse_range, measured, _ = depth_along(depth, _rays().reshape(-1, 3))
+    inverse_range, measured, _ = depth.along(_rays().reshape(-1, 3))
     return Depth(inverse_range.astype(np.float32).reshape(6, SIZE, SIZE), measured.reshape(6, SIZE, SIZE))
 
 
@@ -43,7 +44,7 @@ def range_ratios(first: Depth, second: Depth, second_from_first: np.ndarray) -> 
     """The second's range over the one that the first predicts, wherever both have measured it."""
     known = first.measured & (first.inverse_range > 0)
     rays = _moved(first, second_from_first)[known]
-    there = depth_along(second, rays)
+    there = second.along(rays)
     both = there.measured & (there.inverse_range > 0)
     return (first.inverse_range[known] / np.linalg.norm(rays, axis=1))[both] / there.inverse_range[both]
 
@@ -62,4 +63,4 @@ def _blocks(faces: np.ndarray) -> np.ndarray:
 
 @cache
 def _rays() -> np.ndarray:
-    return cube_rig(SIZE).rays()
+    return Rig.cube(SIZE).rays()

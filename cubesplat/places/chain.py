@@ -6,7 +6,6 @@ import numpy as np
 
 from cubesplat.depth.prior import Depth, Landmarks
 from cubesplat.geometry import invert, normalise, rigid
-from cubesplat.places.cube import depth_along
 from cubesplat.places.features import Features, match, sift_features
 from cubesplat.slam.bundle import Points, Sightings, adjust, round_gauges
 from cubesplat.slam.two_view import fit_rotation, relative_pose, triangulate
@@ -30,7 +29,7 @@ class Chain:
         features = sift_features(faces, valid)
         inverse_ranges, self._distance = np.full(len(features.bearings), np.nan), None
         if isinstance(scale, Depth):
-            along = depth_along(scale, features.bearings)
+            along = scale.along(features.bearings)
             inverse_ranges[along.measured] = along.inverse_range[along.measured]
         else:
             self._distance = scale

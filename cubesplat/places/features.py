@@ -10,8 +10,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from cubesplat.cameras.cube import lookup_table, read
 from cubesplat.cameras.faces import grey, inner, shrink, valid_at
-from cubesplat.places.cube import cube_rig, lookup_table, read
+from cubesplat.cameras.rig import Rig
 
 ORB_SIZES, SIFT_SIZES = (128, 192), (192, 256)  # the least and the greatest size of the faces that each works on
 ORB_COUNT, SIFT_COUNT = 150, 1000  # on each chart
@@ -82,7 +83,7 @@ def _rays(face: int, points: np.ndarray, size: int) -> np.ndarray:
     plane = (points - _half_side(size)) / (2 * DENSITY * size)
     square = (plane**2).sum(axis=-1, keepdims=True)
     return (
-        np.concatenate([2 * plane, 1 - square], axis=-1) / (1 + square) @ cube_rig(size).face_from_camera[face, :3, :3]
+        np.concatenate([2 * plane, 1 - square], axis=-1) / (1 + square) @ Rig.cube(size).face_from_camera[face, :3, :3]
     )
 
 
@@ -91,5 +92,5 @@ def _charts(size: int, face_size: int) -> tuple[np.ndarray, np.ndarray]:
     """The table that makes the charts from faces, and which of their pixels [6, C, C] lie on the chart's own face."""
     centres = np.arange(2 * _half_side(size)) + 0.5
     rays = np.stack([_rays(face, np.stack(np.meshgrid(centres, centres), axis=-1), size) for face in range(6)])
-    faces = cube_rig(size).locate(rays.reshape(-1, 3))[0].reshape(rays.shape[:3])
+    faces = Rig.cube(size).locate(rays.reshape(-1, 3))[0].reshape(rays.shape[:3])
     return lookup_table(rays, face_size), faces == np.arange(6)[:, None, None]

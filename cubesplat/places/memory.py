@@ -7,7 +7,6 @@ import numpy as np
 
 from cubesplat.depth.prior import Depth
 from cubesplat.places.agreement import colour_agreement, range_ratios, thumbnail, thumbnail_depth
-from cubesplat.places.cube import depth_along
 from cubesplat.places.features import Features, match, orb_features
 from cubesplat.places.index import Index
 from cubesplat.slam.resection import resect
@@ -52,7 +51,7 @@ class Places:
 
     def add(self, key: int, view: View, depth: Depth) -> None:
         bearings, descriptors, pixel = view.features
-        inverse_ranges, measured, _ = depth_along(depth, bearings)
+        inverse_ranges, measured, _ = depth.along(bearings)
         known = measured & (inverse_ranges > 0)
         points = (bearings[known] / inverse_ranges[known, None]).astype(np.float32)
         landmarks = Features(bearings[known], descriptors[known], pixel)

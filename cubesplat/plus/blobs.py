@@ -1,4 +1,4 @@
-"""Maps over the cube, [6, s, s], and morphology on their faces."""
+"""Morphology on maps over the cube, [6, s, s]."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,14 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from cubesplat.cameras.rig import CUBE, Rig
-
-
-def at(faces: np.ndarray, rays: np.ndarray) -> np.ndarray:
-    """The nearest pixel to each ray [N, 3]."""
-    which, points = Rig.of(tuple(CUBE), faces.shape[1]).locate(rays)
-    columns, rows = points.astype(int).clip(0, faces.shape[1] - 1).T
-    return faces[which, rows, columns]
+from cubesplat.cameras.cube import pixel_numbers
+from cubesplat.cameras.rig import Rig
 
 
 def blur(faces: np.ndarray, side: int) -> np.ndarray:
@@ -47,6 +41,6 @@ def across_seams(find: Callable[..., np.ndarray], *maps: np.ndarray) -> np.ndarr
 @cache
 def _bordered(size: int) -> np.ndarray:
     """The flat index into [6, size, size] of each pixel of the faces, carried on a quarter past each edge."""
-    cube, centres = Rig.of(tuple(CUBE), size), np.arange(-(size // 4), size + size // 4) + 0.5
+    cube, centres = Rig.cube(size), np.arange(-(size // 4), size + size // 4) + 0.5
     rays = cube.unproject(np.stack(np.meshgrid(centres, centres), axis=-1)) @ cube.face_from_camera[:, None, :3, :3]
-    return at(np.arange(len(cube) * size**2).reshape(-1, size, size), rays.reshape(-1, 3)).reshape(rays.shape[:3])
+    return pixel_numbers(rays.reshape(-1, 3), size).reshape(rays.shape[:3])

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from cubesplat.cameras.faces import grey, shrink, turn, valid_at
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import baseline, invert, log
 from cubesplat.kernels.lookup import pack
 from cubesplat.plus.blobs import across_seams, blur, filled, holding, morph
@@ -47,7 +47,7 @@ def _whole(fixed: np.ndarray, quiet: np.ndarray, hanging: np.ndarray, dark: np.n
 
 class MountFinder:
     def __init__(self, face_size: int, valid: np.ndarray | None) -> None:
-        self._rig = rig = Rig.of(tuple(CUBE), min(SIZE, face_size))
+        self._rig = rig = Rig.cube(min(SIZE, face_size))
         # The rim of a lens's own mask is a pattern that stays.
         self._seen = np.stack([morph(face, cv2.MORPH_ERODE, 5) for face in valid_at(valid, rig.size)])
         downward = rig.rays()[..., 1]

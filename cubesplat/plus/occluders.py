@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from cubesplat.cameras.cube import nearest
 from cubesplat.depth.prior import Depth
 from cubesplat.geometry import transform_points
-from cubesplat.plus.blobs import at
 from cubesplat.plus.mount import MountFinder
 from cubesplat.plus.palette import Palette
 from cubesplat.plus.passers import PROOF, Witness, blobs
@@ -90,11 +90,12 @@ class Occluders:
         passing = witness.passing.any()
         state = self._splats.take([other.keyframe.index for other in (self._recent if passing else [witness])])
         points = transform_points(keyframe.local_from_world, state.gaussians.means)
-        masked = np.flatnonzero(~at(keyframe.valid, points))
+        masked = np.flatnonzero(~nearest(keyframe.valid, points))
         ghostly = state.rows[masked, TAG] == keyframe.index
         if passing:
             ghostly |= self._palette()(255 * state.gaussians.colours[masked].clip(0, 1)) > GHOST
-            ghostly |= witness.afloat(self._witnesses(witness), points[masked]) & at(witness.passing, points[masked])
+            afloat = witness.afloat(self._witnesses(witness), points[masked])
+            ghostly |= afloat & nearest(witness.passing, points[masked])
         keep = np.ones(len(points), bool)
         keep[masked[ghostly]] = False
         self._splats.add(state.select(keep))

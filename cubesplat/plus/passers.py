@@ -7,9 +7,10 @@ surfaces that they agree on. Foliage, glass and thin things show one or two of t
 import cv2
 import numpy as np
 
+from cubesplat.cameras.cube import nearest
 from cubesplat.cameras.faces import valid_at
 from cubesplat.depth.prior import Depth
-from cubesplat.plus.blobs import across_seams, at, blur, holding, morph
+from cubesplat.plus.blobs import across_seams, blur, holding, morph
 from cubesplat.plus.palette import Palette, count_colours
 from cubesplat.plus.views import SHAPE, SIZE, View
 from cubesplat.slam.frame import Frame
@@ -74,11 +75,11 @@ class Witness(View):
 
     def afloat(self, others: list["Witness"], points: np.ndarray) -> np.ndarray:
         """Which points [N, 3], in this view's frame, hang before every surface that the others agree on round there."""
-        nearest = np.full(self.ranged.size, -1, np.float32)
+        front = np.full(self.ranged.size, -1, np.float32)
         for other in others:
             landing, firm = other.seen_from(self), other._firm()
-            np.maximum.at(nearest, landing.pixels[firm], landing.inverse_ranges[firm])
-        behind = at(np.stack([cv2.dilate(face, np.ones((3, 3))) for face in nearest.reshape(SHAPE)]), points)
+            np.maximum.at(front, landing.pixels[firm], landing.inverse_ranges[firm])
+        behind = nearest(np.stack([cv2.dilate(face, np.ones((3, 3))) for face in front.reshape(SHAPE)]), points)
         return (behind >= 0) & (behind < BEHIND / np.linalg.norm(points, axis=1) - self._slack)
 
     def note_colours(self, suspicion: np.ndarray) -> None:

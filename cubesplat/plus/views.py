@@ -14,7 +14,7 @@ from cubesplat.slam.frame import Frame
 
 SIZE = 64  # at this size foliage has a colour, and a keyframe's ranges are good to a pixel
 SHAPE = (len(CUBE), SIZE, SIZE)
-_RAYS = Rig.of(tuple(CUBE), SIZE).rays().reshape(-1, 3).astype(np.float32)
+_RAYS = Rig.cube(SIZE).rays().reshape(-1, 3).astype(np.float32)
 
 
 class Landing(NamedTuple):

@@ -17,6 +17,7 @@ from cubesplat.kernels.threads import each
 from cubesplat.kernels.vectors import cross, dot, plus, rotate, times, translation
 
 CAUCHY = 3.0  # sigmas
+DENSE_FRAMES = 64  # up to here, setting up a sparse solver costs more than it saves
 
 
 class Points(NamedTuple):
@@ -60,7 +61,8 @@ class _Reduced(NamedTuple):
 
     def point_steps(self, twists: np.ndarray) -> np.ndarray:
         """[N, D]: inverse range, then any turns of the bearing."""
-        pull = np.tensordot(self.coupling, np.append(self.chain @ twists[self.slots].ravel(), 1), 1)
+        motions = np.append(self.chain @ twists[self.slots].ravel(), 1)
+        pull = (self.coupling.reshape(-1, len(motions)) @ motions).reshape(self.give.shape[:2])
         return -np.einsum("nij,ni->nj", self.give, pull)
 
 
@@ -103,6 +105,7 @@ def adjust_bundles(
     iterations: int,
     move_points: bool = True,
     move_bearings: bool = False,
+    scaled_by: int | None = None,  # how many of the first free frames hold the scale; None for all
 ) -> np.ndarray:
     """Gauss-Newton with a Cauchy loss. The other frames fix the gauge; when only one does, the scale is held."""
     poses, slots = camera_from_world.copy(), np.full(len(camera_from_world), -1)
@@ -116,9 +119,9 @@ def adjust_bundles(
         parts = each(lambda bundle: _reduce(bundle, turns[bundle.host], poses, slots, damping), bundles)
         growth = np.zeros((len(free), 6))
         if move_points and len(free) == len(poses) - 1:
-            growth[:, :3] = (poses[free] @ geometry.invert(poses[slots.argmin()]))[:, :3, 3]
+            growth[:scaled_by, :3] = (poses[free[:scaled_by]] @ geometry.invert(poses[slots.argmin()]))[:, :3, 3]
         twists = _solve(parts, growth) if len(free) else growth
-        for bundle, part in zip(bundles, parts, strict=True):
+        for bundle, part in zip(bundles, parts, strict=True) if move_points else ():
             step = part.point_steps(twists)
             bundle.inverse_ranges[:] += step[:, 0]
             if move_bearings:
@@ -131,15 +134,16 @@ def adjust_bundles(
 
 def _reduce(bundle: Bundle, turns: np.ndarray, poses: np.ndarray, slots: np.ndarray, damping: float) -> _Reduced:
     motions = poses[bundle.viewers] @ geometry.invert(poses[bundle.host])
-    moving = ((slots[bundle.viewers] >= 0) | (slots[bundle.host] >= 0)) & (bundle.viewers != bundle.host)
+    places, host = slots[bundle.viewers], slots[bundle.host]
+    moving = places >= 0 if host < 0 else bundle.viewers != bundle.host
     system, coupling, stiffness = _linearise(motions, moving, *bundle[1:3], turns, bundle.gauges)
-    # A viewer's twist is its relative pose's, and the host's is that through the adjoint, reversed.
-    frames = np.append(bundle.viewers[moving], bundle.host)
-    chain = np.hstack([np.eye(len(system)), -geometry.adjoint(motions[moving]).reshape(-1, 6)])
-    chain = chain[:, np.repeat(slots[frames] >= 0, 6)]
+    places, chain = places[moving], np.eye(len(system))  # a viewer's twist is its relative pose's
+    if host >= 0:  # and the host's is that through the adjoint, reversed
+        chain = np.hstack([chain[:, np.repeat(places >= 0, 6)], -geometry.adjoint(motions[moving]).reshape(-1, 6)])
+        places = np.append(places[places >= 0], host)
     give, rows = _whiten(coupling, stiffness, damping), coupling.reshape(-1, coupling.shape[2])
     system = chain.T @ (system - (rows.T @ rows)[:-1])
-    return _Reduced(slots[frames][slots[frames] >= 0], system[:, :-1] @ chain, system[:, -1], chain, coupling, give)
+    return _Reduced(places, system[:, :-1] @ chain, system[:, -1], chain, coupling, give)
 
 
 def _solve(parts: list[_Reduced], growth: np.ndarray) -> np.ndarray:
@@ -154,13 +158,20 @@ def _solve(parts: list[_Reduced], growth: np.ndarray) -> np.ndarray:
         blocks[np.searchsorted(pairs, key)] += part.hessian.reshape(side, 6, side, 6).swapaxes(1, 2).reshape(-1, 6, 6)
         gradient[part.slots] += part.gradient.reshape(-1, 6)
     blocks[np.searchsorted(pairs, diagonal)] += np.eye(6) * (1e-12 * blocks.max() + 1e-9)  # for a frame seen by none
-    starts = np.searchsorted(pairs, np.arange(count + 1) * count)
-    solve = splu(bsr_array((blocks, pairs % count, starts)).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve
-    step, held = -solve(gradient.ravel()), growth.ravel()
-    if held.any():
-        give = solve(held)
-        step -= give * (held @ step) / (held @ give)
-    return step.reshape(-1, 6)
+    held = growth.ravel()
+    step, give = _divide(blocks, pairs, np.column_stack([-gradient.ravel(), held])).T
+    return (step - give * (held @ step) / (held @ give) if held.any() else step).reshape(-1, 6)
+
+
+def _divide(blocks: np.ndarray, pairs: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Solve for `columns`, where the matrix has 6×6 `blocks` at the flat places `pairs`."""
+    count = len(columns) // 6
+    if count > DENSE_FRAMES:
+        matrix = bsr_array((blocks, pairs % count, np.searchsorted(pairs, np.arange(count + 1) * count)))
+        return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(columns)
+    dense = np.zeros((count, 6, count, 6))
+    dense[pairs // count, :, pairs % count] = blocks
+    return np.linalg.solve(dense.reshape(len(columns), -1), columns)
 
 
 @kernel

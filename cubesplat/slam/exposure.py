@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 
 from cubesplat.cameras.faces import packed_grey, turn
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.geometry import baseline
 from cubesplat.slam.frame import Frame
 
-_RIG = Rig.of(tuple(CUBE), 32)  # so coarse that parallax hardly shows
+_RIG = Rig.cube(32)  # so coarse that parallax hardly shows
 DARK, BRIGHT = 12, 243  # levels beyond these may be clipped
 # Each keyframe gives back this much of the gain, and this share of it. So a fixed exposure stays untouched, however
 # the estimates wander, and the map follows a camera that walks from a dark room into the sun.
 LEAK, LEAK_SHARE = 0.004, 0.01
-USUAL_STEP = 0.05  # of the scene's distance; after a wider one the estimate is rougher, and more is given back
+USUAL_STEP = 0.04  # of the scene's distance; after a wider one the estimate is rougher, and more is given back
 
 
 def log_gain_between(reference: np.ndarray, levels: np.ndarray) -> float:

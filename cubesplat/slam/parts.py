@@ -1,6 +1,6 @@
 """From settings to the tracker and the depth prior that they name."""
 
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.depth.fitted import GroundTruth, Monocular, NoPrior
 from cubesplat.depth.prior import DepthPrior
 from cubesplat.depth.stereo import Stereo
@@ -19,11 +19,10 @@ def create_tracker(config: Config, rig: Rig) -> Tracker:
 
 
 def create_depth_prior(config: Config, rig: Rig, device: str) -> DepthPrior:
-    cube = Rig.of(tuple(CUBE), rig.size)
     if config.depth_weights:
         from cubesplat.depth.anywhere import DepthAnywhere  # it imports torch
 
-        return Monocular(cube, DepthAnywhere(config.depth_weights, device))
+        return Monocular(DepthAnywhere(config.depth_weights, device))
     if config.depth == "ground-truth":
-        return GroundTruth(cube)
-    return NoPrior(cube) if config.depth == "none" else Stereo(rig)
+        return GroundTruth()
+    return NoPrior() if config.depth == "none" else Stereo(rig)

@@ -31,73 +31,89 @@ def cut(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _linearise(
-    patch: np.ndarray, point: Vector, motion: np.ndarray, packed: np.ndarray, state: np.ndarray, rows: np.ndarray
-) -> bool:
-    """Fill `rows` [6, 64] with the five Jacobians and the residual. False if the patch is out of sight."""
-    (x, y, w), t, pixel = point, translation(motion), 2 / packed.shape[1]
-    tx, ty, tz = rotate(motion.T, t)
+def _linearise(patch: np.ndarray, point: Vector, motion: np.ndarray, rows: np.ndarray, system: np.ndarray) -> None:
+    """Fill five `rows` with the Jacobians, and five of `system` with their products. Both hold for every step."""
+    (x, y, w), (tx, ty, tz) = point, rotate(motion.T, translation(motion))
     ex, ey = (tx - x * tz) / (1 + w * tz) * w, (ty - y * tz) / (1 + w * tz) * w  # pixels of shift for a unit slope
+    for at in range(0, PIXELS, LANES):
+        du, dv = simd.load(_OFFSETS, at), simd.load(_OFFSETS, PIXELS + at)
+        gx, gy = simd.load(patch, PIXELS + at), simd.load(patch, 2 * PIXELS + at)
+        by_slope = gx * ex + gy * ey
+        for i, row in enumerate((simd.broadcast(1.0), by_slope * du, by_slope * dv, gx, gy)):
+            simd.store(rows, i * PIXELS + at, row)
+    for i in range(5):
+        _project(rows, i, system[i])
+
+
+@inlined
+def _project(rows: np.ndarray, row: int, out: np.ndarray) -> None:
+    """One row's product with each Jacobian, and then with itself, into `out` [16]."""
+    a = b = c = d = e = own = simd.broadcast(0.0)
+    for at in range(0, PIXELS, LANES):
+        value = simd.load(rows, row * PIXELS + at)
+        a, own = a + value, own + value * value
+        b, c = b + value * simd.load(rows, PIXELS + at), c + value * simd.load(rows, 2 * PIXELS + at)
+        d, e = d + value * simd.load(rows, 3 * PIXELS + at), e + value * simd.load(rows, 4 * PIXELS + at)
+    simd.store(out, 0, simd.totals((a, b, c, d, e, own)))
+
+
+@inlined
+def _factor(system: np.ndarray, priors: np.ndarray) -> None:
+    """Add the priors and eliminate. The multipliers go below the diagonal, and each pivot's inverse on it."""
+    for pivot in range(5):
+        system[pivot, pivot] = np.float32(1) / (system[pivot, pivot] + priors[pivot])
+        for i in range(pivot + 1, 5):
+            system[i, pivot] = system[pivot, i] * system[pivot, pivot]
+            for j in range(i, 5):
+                system[i, j] -= system[i, pivot] * system[pivot, j]
+
+
+@inlined
+def _compare(
+    patch: np.ndarray, point: Vector, motion: np.ndarray, packed: np.ndarray, state: np.ndarray, out: np.ndarray
+) -> bool:
+    """The residuals, into `out` [64]. False if the patch is out of sight."""
+    (x, y, w), t, pixel = point, translation(motion), 2 / packed.shape[1]
     darkest = simd.broadcast(0.0)
     for at in range(0, PIXELS, LANES):
         du, dv = simd.load(_OFFSETS, at), simd.load(_OFFSETS, PIXELS + at)
         ray = ((du + state[3]) * pixel + x, (dv + state[4]) * pixel + y, simd.broadcast(1.0))
         inverse_z = ((du * state[1] + dv * state[2]) * pixel + 1.0) * w
         level = look_up(packed, plus(rotate(motion, ray), times(t, inverse_z)))
-        gx, gy = simd.load(patch, PIXELS + at), simd.load(patch, 2 * PIXELS + at)
-        by_slope, residual = gx * ex + gy * ey, level - simd.load(patch, at) + state[0]
-        for i, row in enumerate((simd.broadcast(1.0), by_slope * du, by_slope * dv, gx, gy, residual)):
-            simd.store(rows, i * PIXELS + at, row)
+        simd.store(out, at, level - simd.load(patch, at) + state[0])
         darkest = simd.minimum(darkest, level)
     return simd.least(darkest) >= 0
 
 
 @inlined
-def _solve(rows: np.ndarray, state: np.ndarray, start: np.ndarray, system: np.ndarray) -> tuple[float, float]:
-    """One Gauss-Newton step on `state`. Returns how far the shift moved, and the patch's texture.
-
-    `system` [6, 6] is left eliminated: its last corner holds the misfit, and the one before the shift's information.
-    """
-    for i in range(6):
-        for j in range(i, 6):
-            products = simd.broadcast(0.0)
-            for at in range(0, PIXELS, LANES):
-                products += simd.load(rows, i * PIXELS + at) * simd.load(rows, j * PIXELS + at)
-            system[i, j] = simd.total(products)
-    texture = system[3, 3] + system[4, 4]
-    for i in range(1, 5):
-        prior = SLOPE_PRIOR if i < 3 else SHIFT_PRIOR * texture
-        system[i, i] += prior
-        system[i, 5] += prior * (state[i] - start[i])
-    for pivot in range(3):
-        for i in range(pivot + 1, 6):
-            for j in range(i, 6):
-                system[i, j] -= system[pivot, i] * system[pivot, j] / system[pivot, pivot]
-    determinant = system[3, 3] * system[4, 4] - system[3, 4] ** 2
-    step = system[5]  # below the diagonal, so free
-    step[3] = (system[4, 4] * system[3, 5] - system[3, 4] * system[4, 5]) / determinant
-    step[4] = (system[3, 3] * system[4, 5] - system[3, 4] * system[3, 5]) / determinant
-    for i in range(2, -1, -1):
-        step[i] = system[i, 5]
+def _solve(system: np.ndarray, step: np.ndarray) -> float:
+    """Turn the gradient in `step` into Gauss-Newton's step. Returns the misfit left by offset and slopes."""
+    misfit = step[5]
+    for pivot in range(5):
+        for i in range(pivot + 1, 5):
+            step[i] -= system[i, pivot] * step[pivot]
+        if pivot < 3:
+            misfit -= step[pivot] ** 2 * system[pivot, pivot]
+    for i in range(4, -1, -1):
+        step[i] *= system[i, i]
         for j in range(i + 1, 5):
-            step[i] -= system[i, j] * step[j]
-        step[i] /= system[i, i]
-    for i in range(5):
-        state[i] -= step[i]
-    return np.hypot(step[3], step[4]), texture
+            step[i] -= system[j, i] * step[j]
+    return misfit
 
 
 @inlined
-def _gauge(ray: Vector, motion: np.ndarray, system: np.ndarray, texture: float, pixel: float, out: np.ndarray) -> None:
-    """Each principal direction of the shift, over its standard deviation, as a row normal to the measured `ray`."""
-    xx, xy, yy = system[3, 3], system[3, 4], system[4, 4]
-    middle, radius, angle = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy), np.arctan2(2 * xy, xx - yy) / 2
-    variance = 4 * (max(system[5, 5], 0.0) / PIXELS + 0.2)  # blurring leaves about one independent pixel in four
-    for axis in range(2):
+def _gauge(ray: Vector, motion: np.ndarray, system: np.ndarray, texture: float, misfit: float, out: np.ndarray) -> None:
+    """Each principal direction of the shift, over its deviation in pixels, as a row normal to the measured `ray`."""
+    xx, xy, yy = 1 / system[3, 3], system[3, 4], 1 / system[4, 4] + system[4, 3] * system[3, 4]
+    middle, radius = (xx + yy) / 2, np.sqrt(((xx - yy) / 2) ** 2 + xy**2) + 1e-9
+    half = min(max((xx - yy) / (4 * radius), -0.5), 0.5)
+    cos, sin = np.sqrt(0.5 + half), np.copysign(np.sqrt(0.5 - half), xy)
+    variance = 4 * (max(misfit, 0.0) / PIXELS + 0.2)  # blurring leaves about one independent pixel in four
+    for axis, (ux, uy) in enumerate(((cos, sin), (-sin, cos))):
         information = max(middle + (1 - 2 * axis) * radius - FALSE_INFORMATION * texture, 0.0)
-        scale = STRICTNESS * np.sqrt(dot(ray, ray) * information / (variance + information * BEST_PRECISION**2)) / pixel
-        ux, uy = np.cos(angle + axis * np.pi / 2) * scale, np.sin(angle + axis * np.pi / 2) * scale
-        out[axis, 0], out[axis, 1], out[axis, 2] = rotate(motion, (ux, uy, -(ux * ray[0] + uy * ray[1]) / ray[2]))
+        scale = STRICTNESS * np.sqrt(dot(ray, ray) * information / (variance + information * BEST_PRECISION**2))
+        normal = (ux, uy, -(ux * ray[0] + uy * ray[1]) / ray[2])
+        out[axis, 0], out[axis, 1], out[axis, 2] = rotate(motion, times(normal, scale))
 
 
 @kernel
@@ -111,21 +127,33 @@ def align(
 ) -> np.ndarray:
     """Each patch's gauge in the target (see `bundle.Sightings`), or zeros where it was not found."""
     pixel, gauges = 2 / packed.shape[1], np.zeros((len(patches), 2, 3), np.float32)
-    rows, system, state, start = np.empty((6, PIXELS), np.float32), np.empty((6, 6)), np.empty(5), np.zeros(5)
+    rows, system = np.empty((6, PIXELS), np.float32), np.empty((6, LANES), np.float32)
+    state, start, priors = np.zeros((3, 5), np.float32)
+    step, priors[1:3] = system[5], SLOPE_PRIOR
     for n in range(len(patches)):
         patch, motion, (x, y, w) = patches[n], target_from_faces[faces[n]], points[n]
-        start[1:3] = slopes[n]
-        state[:] = start
+        _linearise(patch, (x, y, w), motion, rows, system)
+        texture = system[3, 3] + system[4, 4]
+        priors[3] = priors[4] = SHIFT_PRIOR * texture
+        start[1], start[2] = slopes[n, 0], slopes[n, 1]
+        _factor(system, priors)
+        for i in range(5):
+            state[i] = start[i]
         for _ in range(8):
-            if not _linearise(patch, (x, y, w), motion, packed, state, rows):
+            if not _compare(patch, (x, y, w), motion, packed, state, rows[5]):
                 break
-            moved, texture = _solve(rows, state, start, system)
-            if not np.hypot(state[3], state[4]) < MAX_SHIFT:
+            _project(rows, 5, step)
+            for i in range(5):
+                step[i] += priors[i] * (state[i] - start[i])
+            misfit = _solve(system, step)
+            for i in range(5):
+                state[i] -= step[i]
+            if not state[3] ** 2 + state[4] ** 2 < MAX_SHIFT**2:
                 break
-            if moved < CONVERGED:
+            if step[3] ** 2 + step[4] ** 2 < CONVERGED**2:
                 shifted = (x + state[3] * pixel, y + state[4] * pixel, 1.0)
                 ray = plus(shifted, times(rotate(motion.T, translation(motion)), w))  # on the host face's axes
-                if system[5, 5] < MAX_MISFIT**2 * texture and ray[2] > 0.2:
-                    _gauge(ray, motion, system, texture, pixel, gauges[n])
+                if misfit < MAX_MISFIT**2 * texture and ray[2] > 0.2:
+                    _gauge(ray, motion, system, texture, misfit, gauges[n])
                 break
-    return gauges
+    return gauges / np.float32(pixel)

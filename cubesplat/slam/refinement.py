@@ -51,7 +51,8 @@ class Refiner:
             if sum(found(gauges).sum() for gauges in sightings) < MIN_SIGHTINGS:
                 break
             start = keyframe.camera_from_world
-            self.adjust(partners + window, free, ITERATIONS)
+            # The new keyframe's tracked step is short, and must not pull the scale away from the map's.
+            self.adjust(partners + window, free, ITERATIONS, scaled_by=max(len(free) - 1, 1))
             if self._settled(start, keyframe.camera_from_world):
                 break
         return Landmarks(*map(np.concatenate, zip(*(host.landmarks(keyframe) for host in partners), strict=True)))
@@ -83,16 +84,14 @@ class Refiner:
                 Bundle(number, host.bearings, host.inverse_ranges, np.zeros(1, int), gauges[None])
                 for number, (host, gauges) in enumerate(zip(hosts, sightings, strict=True), 1)
             ]
-            start, poses[0] = (
-                poses[0].copy(),
-                adjust_bundles(poses, np.zeros(1, int), bundles, 2, move_points=False)[0],
-            )
+            start = poses[0].copy()
+            poses[0] = adjust_bundles(poses, np.zeros(1, int), bundles, 2, move_points=False)[0]
             if self._settled(start, poses[0]):
                 break
         frame.camera_from_world = poses[0]
         return count
 
-    def adjust(self, hosts: Iterable[Host], free: list[Frame], iterations: int) -> None:
+    def adjust(self, hosts: Iterable[Host], free: list[Frame], iterations: int, scaled_by: int | None = None) -> None:
         """Move the `free` frames and the hosts' points. The first keyframe is the world, so it is never free."""
         hosts = [host for host in dict.fromkeys(hosts) if host.views]
         if not hosts:
@@ -100,7 +99,8 @@ class Refiner:
         frames = [*free, *(host.frame for host in hosts), *(frame for host in hosts for frame in host.views)]
         numbers = {frame: i for i, frame in enumerate(dict.fromkeys(frames))}
         poses = np.array([frame.camera_from_world for frame in numbers])
-        poses = adjust_bundles(poses, np.arange(len(free)), [host.bundle(numbers) for host in hosts], iterations)
+        bundles = [host.bundle(numbers) for host in hosts]
+        poses = adjust_bundles(poses, np.arange(len(free)), bundles, iterations, scaled_by=scaled_by)
         for frame, pose in zip(free, poses, strict=False):
             frame.camera_from_world = pose
 

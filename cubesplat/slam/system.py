@@ -6,7 +6,7 @@ import numpy as np
 
 from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig
+from cubesplat.cameras.rig import Rig
 from cubesplat.depth.prior import Depth, Landmarks
 from cubesplat.geometry import invert
 from cubesplat.slam.config import Config
@@ -34,7 +34,7 @@ class Slam:
 
         self._rig = rig = Rig.of(self.faces, config.face_size_on(camera))
         self._tracking_rig = Rig.of(self.faces[: config.tracking_faces], rig.size)  # binds all that estimates a pose
-        cube = Rig.of(tuple(CUBE), rig.size)  # the depth prior sees the whole panorama, as the paper's does
+        cube = Rig.cube(rig.size)  # the depth prior sees the whole panorama, as the paper's does
         self._rng = np.random.default_rng(config.seed)
         self._resample, self._splats = Resampler(camera, cube), create_rasterizer(device)
         self._valid = None if self._resample.valid.all() else self._resample.valid

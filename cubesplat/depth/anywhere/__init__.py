@@ -11,12 +11,12 @@ from cubesplat.cameras.camera import Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.faces import shrink
 from cubesplat.cameras.resampling import Resampler
-from cubesplat.cameras.rig import CUBE, Rig
-from cubesplat.cameras.stitching import Stitcher
+from cubesplat.cameras.rig import Rig
 from cubesplat.depth.anywhere.checkpoint import load_network
 from cubesplat.depth.anywhere.network import HEIGHT
+from cubesplat.depth.anywhere.stitching import Stitcher
 
-_PANORAMA, _CUBE = Equirect(2 * HEIGHT, HEIGHT), Rig.of(tuple(CUBE), HEIGHT // 2)
+_PANORAMA, _CUBE = Equirect(2 * HEIGHT, HEIGHT), Rig.cube(HEIGHT // 2)
 
 
 class Inputs:
