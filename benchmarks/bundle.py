@@ -72,7 +72,7 @@ def _ate(estimate: np.ndarray, truth: np.ndarray) -> str:
 
 
 def bundle(_: Subject) -> Iterator[Row]:
-    pycolmap.logging.minloglevel = pycolmap.logging.WARNING.value
+    pycolmap.logging.minloglevel = pycolmap.logging.ERROR.value
     for frames in (10, 40):
         model, truth = _problem(frames)
         problem = (*_as_ours(model), ITERATIONS, True, True)

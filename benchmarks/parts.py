@@ -42,6 +42,7 @@ PARTS = {
     "more-frames": Part("Ten times the frames", ("scaling.frames",), "long"),
     "more-gaussians": Part("Ten times the Gaussians", ("scaling.gaussians",), "last"),
     "more-pixels": Part("Ten times the pixels", ("scaling.pixels",), "last"),
+    "long-run": Part("A long run", ("long_run.long_run",), "first"),
     "threads": Part("One thread against all", ("processors.threads",)),
     "avx2": Part("Kernels held to AVX2", ("processors.avx2",), "last"),
     "baselines": Part("The baselines", ("runs.baselines",)),
