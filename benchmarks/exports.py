@@ -36,7 +36,7 @@ def maps(subject: Subject) -> Iterator[Row]:
     run, (cube, front) = load_run(subject.stored.folder), _bare_renders(subject)
     pose, splats = next(iter(run.poses.values())), subject.stored.map
     yield Row("`Map.faces`", best(run.map.faces, pose), *cube)
-    yield Row("`Map.panorama`", best(run.map.panorama, pose), *cube, "it draws 14 views, to hide the seams")
+    yield Row("`Map.panorama`", best(run.map.panorama, pose), *cube)
     yield Row("`Map.pinhole`, {}×{}".format(*PINHOLE), best(run.map.pinhole, pose, *PINHOLE), *front)
     with TemporaryDirectory() as folder:
         ply, raw, notes = Path(folder, MAP), Path(folder, "rows.npy"), f"{len(splats.gaussians):,} Gaussians"

@@ -8,7 +8,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from eval.manifest import read_manifests
-from eval.means import Row, make_rows
+from eval.means import Row, gather, make_rows
 from eval.sheets import footnotes, make_sheet, make_tables
 
 _USUAL = ["ate_m", "psnr_db", "ssim", "lpips", "fps"]
@@ -34,7 +34,7 @@ def _rich(title: str, rows: list[Row], keys: list[str], with_notes: bool) -> Ric
     keys = [key for key in keys if key != "lpips" or any(key in row.means for row in rows)]
     sheet = make_sheet(rows, keys, ranked=False)
     columns = []
-    for number, name in enumerate(sheet.header):
+    for number, name in enumerate(sheet.header[1:], 1):  # the data head each section, which leaves room for names
         if number < sheet.names:
             columns.append(Column(Text(name), overflow="fold"))
         else:  # a narrow terminal wraps the titles and the names, and never cuts a figure
@@ -44,7 +44,9 @@ def _rich(title: str, rows: list[Row], keys: list[str], with_notes: bool) -> Ric
     table = RichTable(
         *columns, title=Text(title), caption=notes, caption_justify="left", box=SIMPLE_HEAD, padding=(0, 0, 0, 1)
     )
-    for row, following, line in zip(rows, [*rows[1:], rows[-1]], sheet.lines, strict=True):
-        texts = (Text(text, style="bold" if best else "") for text, best in line)
-        table.add_row(*texts, end_section=following.group != row.group)
+    for group, lines in gather(sheet.lines, lambda line: line[0].text).items():
+        table.add_row(Text(group, style="underline"))
+        for _, *line in lines:
+            table.add_row(*(Text(text, style="bold" if best else "") for text, best in line))
+        table.add_section()
     return table

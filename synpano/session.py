@@ -27,7 +27,7 @@ def blender_version() -> str:
         return metadata.version("bpy")
     except metadata.PackageNotFoundError:
         raise CubeSplatError(
-            'rendering needs Blender\'s bpy module: in a clone, run pip install ".[render]" with Python 3.11 or 3.13'
+            'rendering needs Blender\'s bpy module: run pip install "bpy>=5,<6" with Python 3.11 or 3.13'
         ) from None
 
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from cubesplat.splatting.gaussians import Gaussians
-from cubesplat.splatting.ply import write_ply
+from cubesplat.splatting.ply import SplatMap, write_map
 from eval.ledger import OUTDATED
 from tests import puppet, room
 
@@ -55,7 +55,9 @@ def committed(cubesplat, tmp_path_factory):
     for name, frames, width in (("first", 5, 128), ("second", 6, 128), ("large", 5, 256)):
         room.write_sequence(folder / "data" / name, frames, width)
     puppet.write(folder)
-    write_ply(folder / "given.ply", Gaussians.create(np.eye(3), np.full((3, 3), 20), np.eye(4)[:3], 0.5, np.eye(3)))
+    write_map(
+        folder / "given.ply", SplatMap(Gaussians.create(np.eye(3), np.full((3, 3), 20), np.eye(4)[:3], 0.5, np.eye(3)))
+    )
     with (folder / "puppet.py").open("a") as script, (folder / "puppet.toml").open("a") as definition:
         script.write('(output / "map.ply").write_bytes(Path("given.ply").read_bytes())')
         definition.write('\nmap = "map.ply"')

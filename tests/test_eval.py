@@ -22,7 +22,7 @@ from cubesplat.runs.record import read_record
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 from cubesplat.splatting.gaussians import COLOUR, Gaussians
-from cubesplat.splatting.ply import SplatMap, read_ply, write_map, write_ply
+from cubesplat.splatting.ply import SplatMap, read_map, write_map
 from eval import perceptual, winograd
 from eval.fingerprint import is_scored
 from eval.geometry_error import compare_clouds
@@ -59,7 +59,7 @@ def store_run(run, template, sequence, gaussians, poses):
     edit_record(run, sequence_hash=sequence.content_hash, frames=len(sequence), keyframes=[0, 3, 6], lost=[])
     edit_record(run, faces=["front", "right", "back", "left"])
     write_trajectory(run / "trajectory.txt", Trajectory(np.array(sequence.timestamps), poses))
-    write_ply(run / "map.ply", gaussians)
+    write_map(run / "map.ply", SplatMap(gaussians))
     return run
 
 
@@ -183,7 +183,9 @@ def test_the_true_walls_score_well_and_a_faint_far_sky_does_not_pull_them_away(t
     assert shape.f_score_5cm > 0.85
 
     sky = splats(500 * Rig.of(FACES, 8).rays().reshape(-1, 3), 1.0, 60).rows
-    write_ply(true_run / "map.ply", Gaussians(np.vstack([read_ply(true_run / "map.ply").rows, sky])))
+    write_map(
+        true_run / "map.ply", SplatMap(Gaussians(np.vstack([read_map(true_run / "map.ply").gaussians.rows, sky])))
+    )
     assert evaluate(true_run, open_sequence(scene)).geometry.relative_range_error < 0.03
 
 
@@ -237,7 +239,7 @@ def test_clean_frames_are_scored_where_they_exist(true_run, scene, tmp_path):
 
 
 def test_higher_harmonics_colour_the_views(true_run, scene):
-    before, gaussians = evaluate(true_run, open_sequence(scene)), read_ply(true_run / "map.ply")
+    before, gaussians = evaluate(true_run, open_sequence(scene)), read_map(true_run / "map.ply").gaussians
     write_map(true_run / "map.ply", SplatMap(gaussians, np.full((len(gaussians), 3, 3), 0.3, np.float32)))
     after = evaluate(true_run, open_sequence(scene))
     assert (after.psnr < before.psnr - 5, after.geometry) == (True, before.geometry)
@@ -254,9 +256,9 @@ def test_truth_at_another_rate_is_interpolated_and_makes_scores_stale(true_run, 
     metrics = evaluate(true_run, open_sequence(folder))
     assert (metrics.ate_rmse < 3e-4, metrics.notes) == (True, ["only 8 of 10 poses have ground truth"])
 
-    gaussians = read_ply(true_run / "map.ply")
+    gaussians = read_map(true_run / "map.ply").gaussians
     gaussians.rows[0, COLOUR] = 0
-    write_ply(true_run / "map.ply", gaussians)
+    write_map(true_run / "map.ply", SplatMap(gaussians))
     assert not is_scored(true_run, open_sequence(folder))
 
 
@@ -290,7 +292,9 @@ def torchmetrics_lpips():
 def test_lpips_matches_torchmetrics_and_is_cached_by_the_pixels(torchmetrics_lpips, true_run, scene, monkeypatch):
     sequence = open_sequence(scene)
     other = shutil.copytree(true_run, true_run.with_name("other"))
-    write_ply(other / "map.ply", Gaussians(read_ply(other / "map.ply").rows[: 128**2]))  # the front wall alone
+    write_map(
+        other / "map.ply", SplatMap(Gaussians(read_map(other / "map.ply").gaussians.rows[: 128**2]))
+    )  # the front wall alone
     edit_record(other, faces=["front"])
     scored = {run: evaluate(run, sequence) for run in (true_run, other)}
     assert add_lpips([(run, sequence) for run in scored]) is None
@@ -353,7 +357,7 @@ def test_eval_scores_the_stored_map_and_draws_it(cubesplat, finished_run, sequen
     files = cubesplat("eval", run / "trajectory.txt", sequence / "groundtruth.txt", "--json")
     assert json.loads(files.stdout)["ate_rmse"] == pytest.approx(metrics["ate_rmse"], abs=1e-6)
 
-    write_ply(run / "map.ply", Gaussians(read_ply(run / "map.ply").rows[::8]))
+    write_map(run / "map.ply", SplatMap(Gaussians(read_map(run / "map.ply").gaussians.rows[::8])))
     rows = (run / "trajectory.txt").read_text().splitlines()
     (run / "trajectory.txt").write_text("\n".join(rows[:-3]))
     damaged = json.loads(cubesplat("eval", run, sequence, "--json").stdout)

@@ -24,7 +24,7 @@ from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 from cubesplat.splatting.gaussians import Gaussians
-from cubesplat.splatting.ply import read_ply, write_ply
+from cubesplat.splatting.ply import SplatMap, read_map, write_map
 from eval.trajectory_error import compare
 from tests import room
 
@@ -147,14 +147,14 @@ def test_monogs_output_is_marked_as_keyframes_alone(replay, small, tmp_path):
     write_monogs(canned / "run-10", ids, POSES[ids])
     rows = Gaussians.create(np.eye(3), np.ones((3, 3)), np.eye(4)[:3], 0.5, np.full((3, 3), -0.2)).rows
     rows[1, 0] = np.nan
-    write_ply(canned / "cloud.ply", Gaussians(rows))
+    write_map(canned / "cloud.ply", SplatMap(Gaussians(rows)))
     record = replay('trajectory = "*/plot/trj_final.json"\nmap = "{output}/cloud.ply"')
     assert (record.status, record.keyframes_only, record.keyframes, record.tracked) == ("ok", True, ids, ids)
     assert record.unverified == ["it made keyframes of 1 of the 2 held-out frames"]
     written = read_trajectory(tmp_path / "run/trajectory.txt")
     assert np.allclose(written.timestamps, np.array(small.timestamps)[ids], rtol=0, atol=1e-9)
     assert np.allclose(written.world_from_camera, POSES[ids], atol=1e-8)
-    assert np.allclose(read_ply(tmp_path / "run/map.ply").colours, np.zeros((2, 3)), atol=1e-6)
+    assert np.allclose(read_map(tmp_path / "run/map.ply").gaussians.colours, np.zeros((2, 3)), atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from cubesplat.splatting.cpu.backend import CpuRasterizer
 from cubesplat.splatting.cuda import GsplatRasterizer
 from cubesplat.splatting.devices import create_rasterizer
 from cubesplat.splatting.gaussians import COLOUR, LOG_SCALE, LOGIT_OPACITY, MEAN, QUAT_WXYZ, TAG, Gaussians
-from cubesplat.splatting.ply import read_ply, write_ply
+from cubesplat.splatting.ply import SplatMap, read_map, write_map
 from cubesplat.splatting.rasterizer import (
     FIXED_OPACITY,
     FREE_OPACITY,
@@ -261,10 +261,13 @@ def test_a_size_that_is_not_whole_blocks_is_refused():
 
 def test_the_ply_has_the_standard_layout_and_draws_the_same(tmp_path):
     gaussians = twin.random_gaussians(300, 5)
-    write_ply(tmp_path / "map.ply", gaussians)
+    write_map(tmp_path / "map.ply", SplatMap(gaussians))
     header, _, body = (tmp_path / "map.ply").read_bytes().partition(b"end_header\n")
     names = "x y z nx ny nz f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3"
     assert header.decode().splitlines()[3:] == [f"property float {name}" for name in names.split()]
     np.testing.assert_allclose(np.frombuffer(body, "<f4")[6:9] * 0.2820948 + 0.5, gaussians.colours[0], atol=1e-6)
-    images = [create_rasterizer("cpu", g).render(POSE[None], 64) for g in (gaussians, read_ply(tmp_path / "map.ply"))]
+    images = [
+        create_rasterizer("cpu", g).render(POSE[None], 64)
+        for g in (gaussians, read_map(tmp_path / "map.ply").gaussians)
+    ]
     assert_close(images[0].channels, images[1].channels, 1e-4)

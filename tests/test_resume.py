@@ -19,7 +19,7 @@ from cubesplat.runs.runner import Job, run
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import read_trajectory
 from cubesplat.splatting.cpu.backend import CpuRasterizer
-from cubesplat.splatting.ply import read_ply
+from cubesplat.splatting.ply import read_map
 from tests import room
 
 FRAMES = 14
@@ -91,7 +91,7 @@ def test_ctrl_c_in_a_mapping_step(job, unbroken, tmp_path, monkeypatch, signals,
     record = run(job, tmp_path, on_frame=lambda done, total: reached.append(done))
     assert (record.status, record.reason.endswith(then), signal.getsignal(signal.SIGINT)) == ("partial", True, handler)
     assert 9 <= len(read_trajectory(tmp_path / "trajectory.txt")) == len(record.tracked) < FRAMES
-    assert len(read_ply(tmp_path / "map.ply")) == record.gaussians > 1000
+    assert len(read_map(tmp_path / "map.ply").gaussians) == record.gaussians > 1000
     run(job, tmp_path)
     assert results(tmp_path) == results(unbroken)
 

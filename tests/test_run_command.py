@@ -14,7 +14,7 @@ from cubesplat.geometry import exp
 from cubesplat.sequences.sequence import open_sequence
 from cubesplat.sequences.trajectory import Trajectory, read_trajectory, write_trajectory
 from cubesplat.splatting.cpu.backend import CpuRasterizer
-from cubesplat.splatting.ply import read_ply
+from cubesplat.splatting.ply import read_map
 from eval.trajectory_error import compare
 from tests import room
 
@@ -46,7 +46,7 @@ def test_the_run_folder(finished_run, sequence):
     assert record["fps"] == pytest.approx(25 / record["seconds"])
     assert sum(record["stage_seconds"].values()) <= record["seconds"]
     assert record["config"]["face_size"] == 128
-    assert len(read_ply(finished_run / "map.ply")) == record["gaussians"]
+    assert len(read_map(finished_run / "map.ply").gaussians) == record["gaussians"]
     assert tuple(read_trajectory(finished_run / "trajectory.txt").timestamps) == open_sequence(sequence).timestamps
 
 
@@ -126,7 +126,7 @@ def test_an_unreadable_frame_keeps_the_work_so_far(run_on, sequence, tmp_path):
     assert (result.exit_code, record["status"]) == (1, "partial")
     assert "12.png" in result.stderr.splitlines()[-1]
     assert len(read_trajectory(tmp_path / "run/trajectory.txt")) == 12
-    assert len(read_ply(tmp_path / "run/map.ply")) > 1000
+    assert len(read_map(tmp_path / "run/map.ply").gaussians) > 1000
 
 
 def test_a_cut_to_another_place_is_flagged_as_lost(run_on):

@@ -73,12 +73,3 @@ def read_map(path: Path) -> SplatMap:
     rows[:, COLOUR] = rows[:, COLOUR] * SH_DC + 0.5
     harmonics = values[:, len(_IN_ROW) :].reshape(len(rows), 3, len(rest) // 3).copy() if rest else None
     return SplatMap(Gaussians(rows), harmonics)
-
-
-def write_ply(path: Path, gaussians: Gaussians) -> None:
-    write_map(path, SplatMap(gaussians))
-
-
-def read_ply(path: Path) -> Gaussians:
-    """With the colour of degree 0 alone."""
-    return read_map(path).gaussians

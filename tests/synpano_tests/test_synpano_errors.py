@@ -59,7 +59,7 @@ def test_bad_arguments_are_refused_before_anything_is_written(tmp_path, argument
 def test_missing_bpy_gives_the_install_line(tmp_path, monkeypatch):
     real = metadata.version
     monkeypatch.setattr(metadata, "version", lambda name: real("no-such-package" if name == "bpy" else name))
-    with pytest.raises(CubeSplatError, match=r'pip install "\.\[render\]" with Python 3.11 or 3.13'):
+    with pytest.raises(CubeSplatError, match=r'pip install "bpy>=5,<6" with Python 3.11 or 3.13'):
         synpano.render("classroom", tmp_path)
 
 
