@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pycolmap
+from threadpoolctl import threadpool_limits
 
 from benchmarks.subject import Subject
 from benchmarks.table import Row
@@ -72,10 +73,11 @@ def _ate(estimate: np.ndarray, truth: np.ndarray) -> str:
 
 
 def bundle(_: Subject) -> Iterator[Row]:
-    pycolmap.logging.minloglevel = pycolmap.logging.ERROR.value
     for frames in (10, 40):
         model, truth = _problem(frames)
         problem = (*_as_ours(model), ITERATIONS, True, True)
-        ours, peer, poses = best(adjust, *problem), once(_ceres, model), adjust(*problem).camera_from_world
+        with threadpool_limits(1, "blas"):  # as in every run
+            ours, poses = best(adjust, *problem), adjust(*problem).camera_from_world
+        peer = once(_ceres, model)
         notes = f"{ITERATIONS} iterations; ATE {_ate(poses, truth)}, beside {_ate(_poses(model), truth)}"
         yield Row(f"Adjusting {frames} frames and {model.num_points3D():,} points", ours, "Ceres", peer, notes)
