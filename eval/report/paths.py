@@ -48,6 +48,7 @@ def path_plots(results: Path, table: Table) -> list[Plot]:
         # The true path sets the view, so that one wild estimate does not shrink the rest to a dot.
         centre, reach = (truth.max(axis=0) + truth.min(axis=0))[axes] / 2, 0.6 * np.ptp(truth, axis=0).max() + 1e-3
         plan.set(title=name, xlim=(centre[0] - reach, centre[0] + reach), ylim=(centre[1] - reach, centre[1] + reach))
+        plan.title.set_fontsize(7)  # five long names fit across the page
         plan.set_aspect("equal")
         for axis in (plan.xaxis, plan.yaxis):
             axis.set_major_formatter("{x:g} m")
