@@ -13,6 +13,7 @@ from cubesplat.progress import OnFrame
 
 SEQUENCE_FORMATS = ("synpano", "omniblender", "tum", "archive")
 RUN_FORMATS = ("flythrough", "panorama-video", "pinholes", "panoramas", "colmap")
+OWN_RESULTS, COMMITTED_RESULTS = Path("results/local"), Path("results")
 PATH = click.Path(path_type=Path)
 size_option = click.option("--size", type=click.Choice(["small", "standard", "paper"]), default="standard")
 device_option = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
@@ -283,7 +284,7 @@ def bench_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--root", type=PATH, help="The folder that holds the experiment's paths.  [default: .]"),
         size_option,
         click.option("--seeds", default=1, type=click.IntRange(1, 100), help="Runs of each cell, for a spread."),
-        click.option("--out", type=PATH, default="results/local"),
+        click.option("--out", type=PATH, default=OWN_RESULTS),
         device_option,
         click.option("--timeout", type=seconds, metavar="SECONDS", help="For one job.  [default: a minute a frame]"),
         click.option("--lpips/--no-lpips", default=True, help="LPIPS downloads VGG16, 553 MB, on first use."),
@@ -343,9 +344,13 @@ def ablate(ablation: str, **options: Any) -> None:
 
 
 @main.command()
-@click.argument("results", type=click.Path(exists=True, file_okay=False, path_type=Path), default="results/local")
+@click.argument(
+    "results",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=lambda: OWN_RESULTS if OWN_RESULTS.exists() else COMMITTED_RESULTS,
+)
 def report(results: Path) -> None:
-    """Rebuild the tables, the plots and the page from the stored runs."""
+    """Rebuild the tables, the plots and the page from stored runs: those in results/local, or else in results."""
     from cubesplat.files import sole_writer
     from eval.report import build_report
 

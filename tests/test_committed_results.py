@@ -85,7 +85,8 @@ def clone(committed, tmp_path, monkeypatch):
 def test_the_report_is_rebuilt_without_maps_or_data(cubesplat):
     before = contents()
     shutil.rmtree("data")
-    assert cubesplat("report", "results").exit_code == 0
+    Path("results/table4.csv").unlink()
+    assert cubesplat("report").stdout == "results/report.html\n"
     assert contents() == before
     assert [(row["group"], row["attempts"], row["lpips"]) for row in table(4)] == [
         (name, "1", "") for name in ("first", "first", "large", "large")
@@ -132,7 +133,7 @@ def test_commands_that_do_not_name_the_results_leave_them_alone(cubesplat, monke
     before, run = contents(root / "results"), root / "results/runs/first/puppet"
     monkeypatch.chdir(inside)
     monkeypatch.setattr("eval.workers.Local.perform", lambda *_: None)
-    assert cubesplat("report").exit_code == 2
+    assert cubesplat("report").exit_code == (0 if inside == "." else 2)
     cubesplat("bench", "--experiment", root / "one.toml", "--data", root / "data/first", "--no-lpips", "--overwrite")
     assert cubesplat("report").stdout == "results/local/report.html\n"
     assert "has no map.ply" in cubesplat("eval", run, root / "data/first").stderr

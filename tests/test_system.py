@@ -7,7 +7,7 @@ from cubesplat.cameras.camera import RIG_FROM_PAL, Camera
 from cubesplat.cameras.equirect import Equirect
 from cubesplat.cameras.rig import Rig
 from cubesplat.cameras.scaramuzza import PALVIO
-from cubesplat.depth.fitted import Monocular
+from cubesplat.depth.fitted import GroundTruth, Monocular
 from cubesplat.depth.prior import Landmarks
 from cubesplat.geometry import normalise
 from cubesplat.slam.config import Config
@@ -76,6 +76,16 @@ def test_true_ranges_seed_the_map_on_the_walls():
     unit = np.linalg.norm(POSES[-1, :3, 3]) / np.linalg.norm(slam.poses()[15][:3, 3])
     reach = (np.abs(slam.gaussians().means * unit) / room.HALF_SIZE).max(axis=1)
     assert np.percentile(np.abs(reach - 1), 90) < 0.03
+
+
+def test_true_ranges_take_the_maps_scale_from_few_landmarks_and_then_keep_it_unless_there_are_many():
+    cube, prior = Rig.cube(64), GroundTruth()
+    (frame,), true = room.posed_frames(cube, POSES[5:6]), 1 / room.ranges(cube.rays(), POSES[5])
+    frame.true_inverse_range = true
+    for count, unit, expected in ((5, 3, 3), (5, 4, 3), (50, 4, 4)):
+        bearings = normalise(np.random.default_rng(0).normal(size=(count, 3)))
+        depth = prior(frame, [], 2.0, Landmarks(bearings, unit / room.ranges(bearings, POSES[5])))
+        np.testing.assert_allclose(depth.inverse_range, expected * true, rtol=0.02)
 
 
 def test_a_networks_output_is_fitted_to_the_map_in_scale_and_shift():

@@ -16,6 +16,7 @@ from cubesplat.errors import CubeSplatError
 from cubesplat.files import write_json, write_text
 from cubesplat.geometry import rigid
 from cubesplat.progress import OnFrame
+from cubesplat.sequences.images import write_png
 from cubesplat.sequences.sequence import Sequence
 from cubesplat.sequences.trajectory import Trajectory, write_trajectory
 
@@ -49,7 +50,7 @@ def stage(
             stopped_by = str(error)
             break
         names.append(f"rgb/{index:06d}.png")
-        _write_png(folder / names[-1], cv2.cvtColor(view.convert(image), cv2.COLOR_RGB2BGR))
+        write_png(folder / names[-1], view.convert(image))
         on_frame(index, len(sequence))  # the last tick waits for the command
 
     rate = definition.frame_rate
@@ -62,7 +63,7 @@ def stage(
     camera: dict[str, object] = {"model": definition.input, "width": width, "height": height, **view.intrinsics}
     write_json(folder / "camera.json", camera)
     if not view.valid.all():
-        _write_png(folder / "mask.png", view.valid * np.uint8(255))
+        write_png(folder / "mask.png", view.valid * np.uint8(255))
     if definition.dummy_truth:
         write_text(folder / "depth.txt", "\n".join(rows) + "\n")
         write_trajectory(folder / "groundtruth.txt", Trajectory(times, _noise(len(times))))
@@ -95,8 +96,3 @@ def _equirect(camera: Camera) -> _View:
         return cv2.remap(image, table, np.empty(0), cv2.INTER_LINEAR)
 
     return _View(unwrap, unwrap((usable & lens.mask()) * np.uint8(255)) == 255, {})
-
-
-def _write_png(path: Path, image: np.ndarray) -> None:
-    """`cv2.imwrite` would keep quiet about a full disk."""
-    path.write_bytes(cv2.imencode(".png", image)[1].tobytes())

@@ -48,14 +48,14 @@ class GroundTruth:
     """True range, fitted to the map in scale at every keyframe, since refinement changes that a little."""
 
     def __init__(self) -> None:
-        self._unit = 1.0
+        self._unit: float | None = None
 
     def __call__(self, keyframe: PosedFaces, others: Sequence[PosedFaces], distance: float, seen: Landmarks) -> Depth:
         assert keyframe.true_inverse_range is not None
         true = nearest(keyframe.true_inverse_range, seen.bearings)
-        if (solid := true > 0).sum() >= MIN_LANDMARKS:
+        if (solid := true > 0).sum() >= (MIN_LANDMARKS if self._unit else 1):  # a few beat having no scale
             self._unit = float(np.median(seen.inverse_ranges[solid] / true[solid]))
-        return _depth(keyframe.true_inverse_range * self._unit, keyframe, distance)
+        return _depth(keyframe.true_inverse_range * (self._unit or 1.0), keyframe, distance)
 
 
 class NoPrior:
