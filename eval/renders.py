@@ -23,6 +23,7 @@ BUILT_IN: dict[str, Collection[str]] = {
 
 _DEFAULTS: dict[str, Any] = (resolve.__kwdefaults__ or {}) | (with_degradations.__kwdefaults__ or {})
 OPTIONS = tuple(_DEFAULTS)
+_EXTRAS = {"normals": "normals", "flow": "flow", "imu": "imu", "imu_noise": "imu"}  # each with what turns it on
 
 
 def is_file_option(key: str, value: Any) -> bool:
@@ -48,11 +49,12 @@ class Render:
         return synpano.preview(out=picture, on_note=on_note, **self.options)
 
     def is_finished(self) -> bool:
-        """Judged by its record alone, which is quick and needs no Blender."""
+        """Judged by its record alone, which is quick and needs no Blender. More ground truth does no harm."""
         wanted, record = asdict(resolve(**self.options)), read_record(self.folder / RECORD)
         if not record or (self.folder / UNFINISHED).exists():
             return False
         compared = wanted.keys() - {"samples", "lens", *(key for key in wanted if is_file_option(key, wanted[key]))}
+        compared -= {key for key, switch in _EXTRAS.items() if not wanted[switch]}
         return all(record["settings"].get(key, _DEFAULTS.get(key)) == wanted[key] for key in compared)
 
     def absolute(self) -> Self:
@@ -63,13 +65,15 @@ class Render:
 
 
 def _name(options: dict[str, Any], keys: tuple[str, ...]) -> str:
-    """The scene, its size, and each of `keys` that is not at its default."""
+    """The scene and its size, then each of `keys` and the renderer where they are not at their defaults."""
     options = _DEFAULTS | options
     parts = [title(options["scene"], options["trajectory"], options["camera"]), options["size"]]
     for key in keys:
         if (value := options[key]) != _DEFAULTS[key]:
             numbers = value if isinstance(value, list | tuple) else [value]
             parts.append(key if value is True else key + "to".join(f"{number:.10g}" for number in numbers))
+    if options["renderer"] != _DEFAULTS["renderer"]:
+        parts.append(options["renderer"])
     return "-".join(parts)
 
 
@@ -78,7 +82,7 @@ def command_renders(scene: str, out: Path | None, options: dict[str, Any]) -> li
     renders = []
     for name in synpano.SCENES if scene == "all" else [scene]:
         chosen = options | {"scene": name}
-        default = _name(chosen, ("frames", "width", "seed"))
+        default = _name(chosen, ("frames", "width", "seed", *DEGRADATIONS))
         renders.append(Render(chosen, out if out and scene != "all" else (out or DATA) / default))
     return renders
 
@@ -87,8 +91,6 @@ def experiment_render(options: dict[str, Any]) -> Render:
     """Only a plain scene goes straight into `DATA`, all of which `bench` takes when it is given no sequences."""
     settings = resolve(**options)
     name = _name(options, tuple(key for key in OPTIONS if key not in (*BUILT_IN, "size", "renderer")))
-    if options.get("renderer", _DEFAULTS["renderer"]) != _DEFAULTS["renderer"]:
-        name += f"-{options['renderer']}"
     plain = name == f"{options['scene']}-{options['size']}"
     undegraded = {key: value for key, value in options.items() if key not in DEGRADATIONS}
     clean = experiment_render(undegraded) if settings.degraded and not settings.lens else None

@@ -1,9 +1,15 @@
+from dataclasses import asdict
+from pathlib import Path
+
 import pytest
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.files import write_json
 from eval.datasets import Wanted, gather
 from eval.experiment import SHIPPED, find_ablations, read_experiment
 from eval.matrix import Matrix, rows_of
+from eval.renders import Render, command_renders, experiment_render
+from synpano.options import resolve
 from tests import room
 
 
@@ -119,3 +125,23 @@ def test_a_dry_run_lists_renders_and_jobs_and_writes_nothing(cubesplat, tmp_path
     assert "2 to render, 96 to run" in result.stdout
     assert "barbershop-small/monogs,seed=1,tracking_iterations=20" in result.stdout
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        ({"mount": True, "passers": 1.0}, "park-small-mount-passers1"),
+        ({"noise": 4.0, "renderer": "path-traced"}, "park-small-noise4-path-traced"),
+        ({"flow": True, "imu_noise": 0.0}, "park-small"),
+    ],
+)
+def test_a_users_own_render_never_blocks_the_benchmarks(options, name):
+    (own,) = command_renders("park", None, {"size": "small", **options})
+    assert own.folder == Path("data", name)
+    settings = resolve(**own.options)
+    camera = {"model": "equirect", **asdict(settings.camera)}
+    record = {"generator": "synpano", "settings": asdict(settings), "camera": camera, "versions": {"blender": "5"}}
+    write_json(own.folder / "sequence.json", record)
+    plain = {"scene": "park", "size": "small"}
+    assert experiment_render(plain).is_finished() == (name == "park-small")
+    assert not Render(own.options | {"normals": True}, own.folder).is_finished()
