@@ -10,6 +10,7 @@ from PIL import Image
 
 from cubesplat.errors import CubeSplatError
 from cubesplat.files import atomic
+from cubesplat.sequences.images import write_png
 
 VISIBLE, OUT_OF_VIEW, HIDDEN = 0, 128, 255  # what becomes of a pixel's point in the next frame
 PASSER, MOUNT = 128, 255  # what covers the scene at a pixel
@@ -75,8 +76,7 @@ def _write(path: Path, layer: str, pixels: np.ndarray) -> None:
     if layer == "flow":
         path.write_bytes(_FLO_TAG + np.array(pixels.shape[1::-1], "<i4").tobytes() + pixels.astype("<f4").tobytes())
     elif layer == "normals":  # Pillow has no 16-bit colour
-        levels = np.rint(pixels * _NORMAL_UNIT + _NORMAL_ZERO).astype(np.uint16)
-        path.write_bytes(cv2.imencode(".png", levels[..., ::-1])[1].tobytes())
+        write_png(path, np.rint(pixels * _NORMAL_UNIT + _NORMAL_ZERO).astype(np.uint16))
     else:
         Image.fromarray(pixels).save(path, compression="tiff_adobe_deflate")
 
