@@ -70,7 +70,7 @@ def label_logarithmic(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     steps = (1,) if high > 100 * low else (1, 3) if high > 15 * low else (1, 2, 5)
     if high < 4 * low:
-        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_locator(MaxNLocator(4 if high < 2 * low else 3))  # even steps crowd at the high end
     else:
         axis.set_major_locator(LogLocator(subs=steps, numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
