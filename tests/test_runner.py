@@ -42,6 +42,17 @@ def test_true_ranges_come_only_on_request_and_never_for_held_out_frames(generate
     assert ticks == [(0, 3), (1, 3), (2, 3), (3, 3)]
 
 
+@pytest.mark.parametrize("ahead", [1, 4])
+def test_frames_decoded_ahead_come_in_order_up_to_a_damaged_one(tmp_path, monkeypatch, ahead):
+    monkeypatch.setattr("cubesplat.runs.frames.AHEAD", ahead)
+    room.write_images(tmp_path / "rgb", [np.full((64, 128, 3), level, np.uint8) for level in range(12)])
+    (tmp_path / "rgb/9.png").write_bytes(b"damaged")
+    seen, job = [], Job(open_sequence(tmp_path / "rgb"), Method("listener", "", Config(), Listener), {})
+    record = run(job, tmp_path / "run", observe=lambda system, i: seen.append(system.given[i][0]))
+    assert seen == list(range(9))
+    assert "9.png" in record.reason
+
+
 @pytest.fixture
 def generated_stub(tmp_path):
     """Three flat frames of levels 0, 1 and 2, with ranges of 2, 3 and 4."""

@@ -1,7 +1,7 @@
 """A rig: square 90° pinhole faces with fixed rotations about one centre."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -70,12 +70,19 @@ class Rig:
         faces = (rays @ self.face_from_camera[:, 2, :3].T).argmax(axis=1)
         return faces, self.project(faces, rays)
 
-    @cached_property
+    @property
     def face_rays(self) -> np.ndarray:
         """The unit ray through each pixel centre in a face's own frame, [S, S, 3]."""
-        centres = np.arange(self.size) + 0.5
-        return normalise(self.unproject(np.stack(np.meshgrid(centres, centres), axis=-1)))
+        return _face_rays(self.size)
 
     def rays(self) -> np.ndarray:
         """The same in the camera's frame, [K, S, S, 3]."""
         return self.face_rays @ self.face_from_camera[:, None, :3, :3]
+
+
+@lru_cache(8)
+def _face_rays(size: int) -> np.ndarray:
+    centres = np.arange(size) + 0.5
+    rays = normalise(Rig.cube(size).unproject(np.stack(np.meshgrid(centres, centres), axis=-1)))
+    rays.flags.writeable = False  # every rig of this size shares them
+    return rays

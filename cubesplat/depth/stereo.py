@@ -11,7 +11,7 @@ from cubesplat.depth import sweep
 from cubesplat.depth.prior import Depth, Landmarks, PosedFaces
 from cubesplat.depth.sky import find_sky
 from cubesplat.geometry import baseline, invert
-from cubesplat.kernels.threads import each, share
+from cubesplat.kernels.threads import THREADS, each, share
 
 MAX_SIZE = 256
 # As fractions of the scene's distance:
@@ -59,16 +59,17 @@ class Stereo:
         motions = np.array([source.camera_from_world for source in sources]) @ invert(keyframe.camera_from_world)
         at_infinity = np.stack([turn(packed[i], self._rig, motions[i, :3, :3]) for i in range(min(2, len(sources)))])
         hypotheses = _inverse_range(np.arange(sweep.HYPOTHESES), distance).astype(np.float32)
+        cores = max(THREADS // len(reference), 1)  # a face
 
         def solve(face: int) -> tuple[np.ndarray, ...]:
             image, (scratch, costs) = reference[face], self._volumes[face]
             from_face = (motions @ invert(self._rig.face_from_camera[face])).astype(np.float32)
             shown = np.where(valid[face], image, np.float32(-1))
             share(sweep.match, shown, self._rays, packed, from_face, hypotheses, scratch)  # with any idle cores
-            sweep.smooth(scratch, costs)
+            share(sweep.smooth, scratch, costs, cores=cores)
             sweep.aggregate(costs, image, scratch)
             winner, cost, lead = result = np.empty((3, size, size), np.float32)
-            sweep.choose(costs, scratch, result)
+            share(sweep.choose, costs, scratch, result, cores=cores)
             winner, measured = cv2.medianBlur(winner, 5), (cost < MAX_COST) & (lead > MIN_LEAD)
             sky = find_sky(colour[face], image, at_infinity[:, face])
             inverse_range = np.where(sky | (winner < 0.5), 0, _inverse_range(winner, distance))

@@ -49,11 +49,11 @@ def match(
 
 
 @kernel
-def smooth(costs: np.ndarray, out: np.ndarray) -> None:
+def smooth(counter: np.ndarray, costs: np.ndarray, out: np.ndarray) -> None:
     """The mean over each 3×3 window."""
     size = len(costs)
     line = size * HYPOTHESES
-    for row in range(size):
+    for row in tasks(counter, size):
         above, here, below = max(row - 1, 0) * line, row * line, min(row + 1, size - 1) * line
         for h in range(0, HYPOTHESES, LANES):
             left = middle = simd.load(costs, above + h) + simd.load(costs, here + h) + simd.load(costs, below + h)
@@ -102,10 +102,10 @@ def aggregate(costs: np.ndarray, image: np.ndarray, totals: np.ndarray) -> None:
 
 
 @kernel
-def choose(costs: np.ndarray, totals: np.ndarray, out: np.ndarray) -> None:
+def choose(counter: np.ndarray, costs: np.ndarray, totals: np.ndarray, out: np.ndarray) -> None:
     """Per pixel, into `out` [3, S, S]: the winner, its cost, and its lead over the ranges beside it."""
     size = len(costs)
-    for row in range(size):
+    for row in tasks(counter, size):
         for column in range(size):
             at = (row * size + column) * HYPOTHESES
             lowest, which = simd.load(totals, at), simd.load(_NUMBERS, 0)

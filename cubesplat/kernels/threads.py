@@ -20,7 +20,7 @@ THREADS: int = CONFIG.NUMBA_NUM_THREADS
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS, thread_name_prefix="cubesplat")
+    return ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="cubesplat")  # the caller works too
 
 
 os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
@@ -61,6 +61,14 @@ def share(kernel: Callable[..., None], *args: Any, cores: int | None = None) -> 
                 helper.result()
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`map` on every core, for work that releases the GIL. `function` must not call `each` itself."""
-    return list(_pool().map(function, items))
+def each(function: Callable[[Item], Result], items: Iterable[Item], cores: int = THREADS) -> list[Result]:
+    """`map` on at most `cores`, for work that releases the GIL."""
+    listed, results = list(items), dict[int, Result]()
+    waiting = enumerate(listed)
+
+    def take_items(_: np.ndarray) -> None:
+        for i, item in waiting:
+            results[i] = function(item)
+
+    share(take_items, cores=min(len(listed), cores))
+    return [results[i] for i in range(len(listed))]

@@ -13,6 +13,7 @@ import numpy as np
 from cubesplat.cameras.cube import lookup_table, read
 from cubesplat.cameras.faces import grey, inner, shrink, valid_at
 from cubesplat.cameras.rig import Rig
+from cubesplat.kernels.threads import each
 
 ORB_SIZES, SIFT_SIZES = (128, 192), (192, 256)  # the least and the greatest size of the faces that each works on
 ORB_COUNT, SIFT_COUNT = 150, 1000  # on each chart
@@ -63,9 +64,11 @@ def _detect(detector: cv2.Feature2D, faces: np.ndarray, valid: np.ndarray | None
     is_orb = isinstance(detector, cv2.ORB)
     bearings = [np.empty((0, 3))]
     descriptors = [np.empty((0, detector.descriptorSize()), np.uint8 if is_orb else np.float32)]
-    for face, chart in enumerate(charts):
-        allowed = own[face] & inner(valid, face, MASK_BERTH)
-        keypoints, found = detector.detectAndCompute(chart, allowed * np.uint8(255))
+
+    def detect(face: int) -> tuple:
+        return detector.detectAndCompute(charts[face], (own[face] & inner(valid, face, MASK_BERTH)) * np.uint8(255))
+
+    for face, (keypoints, found) in enumerate(each(detect, range(len(charts)))):
         if keypoints:
             # ORB scales a coarse level's points about the first pixel's centre, so its half pixel is the level's.
             halves = [[0.5 * ORB_STEP**point.octave if is_orb else 0.5] for point in keypoints]

@@ -109,13 +109,13 @@ class PlusSlam(Slam):
         if config.masking:
             with self.stopwatch("masking"):
                 self._occluders.find_passers(frame, depth, self._distance)
-        with self.stopwatch("refinement"):
-            self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
             self._atlas.add(frame, seeds(self._rig, frame, depth, view_of(self._rig, self._splats, frame)))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(local)
+        with self.stopwatch("refinement"):
+            self._refiner.add(frame, depth, self._distance)
         with self.stopwatch("places"):
             self._remember(frame, depth)
             self._thin()

@@ -1,16 +1,21 @@
 """What a system is given of each frame."""
 
+from collections import deque
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from cubesplat.errors import CubeSplatError
+from cubesplat.kernels.threads import THREADS
 from cubesplat.runs.job import Job
 from cubesplat.runs.record import is_held_out
 from cubesplat.sequences.truth import open_truth
 from cubesplat.settings import Settings
+
+AHEAD = min(max(THREADS // 2, 1), 4)  # frames
 
 
 class Given(NamedTuple):
@@ -32,13 +37,14 @@ class Frames:
                 raise CubeSplatError(f"{job.sequence.source} has no true depth: choose another --depth")
 
     def starting_at(self, first: int) -> Generator[Given, None, None]:
-        """Each is decoded on a thread while the caller works on the one before."""
-        with ThreadPoolExecutor(1, thread_name_prefix="decoding") as thread:
-            ahead = None
-            for index in range(first, len(self._job.sequence)):
-                given = ahead.result() if ahead else self._read(index)
-                if index + 1 < len(self._job.sequence):
-                    ahead = thread.submit(self._read, index + 1)
+        """The next few are decoded on threads while the caller works. A video or a bag is read by one, in order."""
+        sequence = self._job.sequence
+        with ThreadPoolExecutor(AHEAD if sequence.paths else 1, thread_name_prefix="decoding") as threads:
+            reads = (threads.submit(self._read, index) for index in range(first, len(sequence)))
+            ahead = deque(islice(reads, AHEAD))
+            while ahead:
+                given = ahead.popleft().result()
+                ahead.extend(islice(reads, 1))
                 yield given
 
     def _read(self, index: int) -> Given:

@@ -30,19 +30,31 @@ def planes(channels: np.ndarray) -> np.ndarray:
     return out
 
 
+@inlined
+def _steepest_by_column(image: np.ndarray, top: int, bottom: int, slopes: np.ndarray, rows: np.ndarray) -> None:
+    """Each column's greatest squared slope in these rows, and its row; 0 where all are too flat."""
+    slopes[:], rows[:] = (2 * MIN_GRADIENT) ** 2, 0
+    for v in range(top, bottom):
+        above, here, below = image[v - 1], image[v], image[v + 1]
+        for u in range(len(image) - 2):
+            slope = (here[u + 2] - here[u]) ** 2 + (below[u + 1] - above[u + 1]) ** 2
+            steeper = slope > slopes[u + 1]
+            slopes[u + 1], rows[u + 1] = (slope, v) if steeper else (slopes[u + 1], rows[u + 1])
+
+
 @kernel
 def select_points(image: np.ndarray, inverse_z: np.ndarray, opacity: np.ndarray, cell: int) -> np.ndarray:
     """The steepest well-covered pixel of each cell."""
     size, focal, count = len(image), len(image) / 2, 0
-    points = np.zeros(((size // cell + 1) ** 2, LANES), np.float32)
+    points = np.empty(((size // cell + 1) ** 2, LANES), np.float32)
+    slopes, rows = np.empty(size, np.float32), np.empty(size, np.int32)
     for top in range(2, size - 2, cell):
+        _steepest_by_column(image, top, min(top + cell, size - 2), slopes, rows)
         for left in range(2, size - 2, cell):
-            steepest, row, column = np.float32((2 * MIN_GRADIENT) ** 2), 0, 0
-            for v in range(top, min(top + cell, size - 2)):
-                for u in range(left, min(left + cell, size - 2)):
-                    slope = (image[v, u + 1] - image[v, u - 1]) ** 2 + (image[v + 1, u] - image[v - 1, u]) ** 2
-                    if slope > steepest:
-                        steepest, row, column = slope, v, u
+            steepest, row, column = slopes[left], rows[left], left
+            for u in range(left + 1, min(left + cell, size - 2)):
+                if (slopes[u] > steepest) | (slopes[u] == steepest) & (rows[u] < row):
+                    steepest, row, column = slopes[u], rows[u], u
             if row == 0:
                 continue
             upright = min(opacity[row - 2, column], opacity[row + 2, column])

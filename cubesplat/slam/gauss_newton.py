@@ -25,6 +25,7 @@ CONVERGED_PIXELS = 0.02
 LEVEL_ITERATIONS, MAX_RENDERS = 10, 3
 EPSILON = 0.01
 MIN_POINTS = 50
+POINTS_PER_CORE = 10_000  # with fewer, waking another core costs more than it saves
 
 
 class Level(NamedTuple):
@@ -54,10 +55,12 @@ def joint_system(face_from_camera: np.ndarray, systems: np.ndarray) -> tuple[np.
 def face_systems(rig: Rig, level: Level, estimate: Estimate) -> tuple[np.ndarray, np.ndarray]:
     """Each face's normal equations [K, 8, 9], and the sums of `alignment.accumulate` over all faces."""
     motions = rig.face_poses(estimate.observed_from_rendered) @ geometry.invert(rig.face_from_camera)
-    results = [
-        alignment.accumulate(points, observed, motion, estimate.gain, estimate.bias, EPSILON, rig.whole)
-        for points, observed, motion in zip(level.points, level.observed, motions, strict=True)
-    ]
+
+    def accumulate(face: int) -> tuple[np.ndarray, np.ndarray]:
+        settings = estimate.gain, estimate.bias, EPSILON, rig.whole
+        return alignment.accumulate(level.points[face], level.observed[face], motions[face], *settings)
+
+    results = each(accumulate, range(len(rig)), cores=1 + sum(map(len, level.points)) // POINTS_PER_CORE)
     return np.array([system for system, _ in results]), np.sum([sums for _, sums in results], axis=0)
 
 

@@ -144,13 +144,13 @@ class Slam:
         self._grow(frame, depth)
 
     def _grow(self, frame: Frame, depth: Depth) -> None:
-        with self.stopwatch("refinement"):
-            self._refiner.add(frame, depth, self._distance)
         self.keyframes.append(frame)
         with self.stopwatch("seeding"):
             self._splats.add(MapState.fresh(seeds(self._rig, frame, depth, view_of(self._rig, self._splats, frame))))
         with self.stopwatch("mapping"):
             self._mapper.fit_newest(self.keyframes)
+        with self.stopwatch("refinement"):  # after `fit_newest`, so that it overlaps with a GPU's mapping
+            self._refiner.add(frame, depth, self._distance)
 
     def _close(self) -> None:
         with self.stopwatch("mapping"):
