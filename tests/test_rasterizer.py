@@ -115,6 +115,26 @@ def test_the_fused_l1_loss_has_the_gradient_of_its_formula(load, opacity, depth_
     assert_close(splats.camera_gradients(views), [fused.camera, plain.camera], 1e-4)
 
 
+def test_views_that_are_differentiated_together_keep_their_own_gradients(load):
+    rng, gaussians = np.random.default_rng(0), twin.random_gaussians(45, 0, 0.8)
+
+    def view(size, with_depths=False):
+        image, counted = rng.integers(256, size=(size, size, 3), dtype=np.uint8), rng.random((size, size)) < 0.8
+        depths = rng.uniform(1, 4, (size, size)).astype(np.float32) if with_depths else None
+        loss = L1(image, counted, rng.normal(0, 0.1, 2), rng.uniform(0.5, 2), UNWEIGHTED, depths, rng.random())
+        return View(exp(rng.normal(0, 0.1, 6)), size, loss if with_depths else loss._replace(depth_weight=0.0))
+
+    views = [view(16) for _ in range(12)] + [view(16, True), view(16, True), view(20)]
+    views += [view(16)._replace(loss=lambda drawn, k=k: k * drawn.channels) for k in (1, -2)]
+    views.insert(3, views[0]._replace(pose=exp(np.array([0, 0, -99, 0, 0, 0.0]))))  # it shows nothing
+    found, cpu = load(gaussians).gradients(views), create_rasterizer("cpu", gaussians)
+    assert not whole(found.pop(3), 45).any()
+    for gradients, alone in zip(found, views[:3] + views[4:], strict=True):
+        [expected] = cpu.gradients([alone])
+        assert_close(whole(gradients, 45), whole(expected, 45), 3e-3)
+        assert_close(gradients.camera, expected.camera, 3e-3)
+
+
 def test_inverse_depth_is_blended_as_a_colour_would_be(load):
     gaussians = twin.random_gaussians(300, 8, 0.4)
     gaussians.rows[:, COLOUR.start] = 1 / transform_points(POSE, gaussians.means)[:, 2]
