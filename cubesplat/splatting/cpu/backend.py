@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from cubesplat.geometry import invert
-from cubesplat.kernels.threads import THREADS, share
+from cubesplat.kernels.threads import THREADS, each, share
 from cubesplat.splatting.cpu.adam import adam
 from cubesplat.splatting.cpu.canvas import Canvas, at_least
 from cubesplat.splatting.cpu.projection import CHUNK
@@ -101,14 +101,14 @@ class CpuRasterizer:
 
     def _each(self, work: Callable[[Canvas, Loss], Result], views: Sequence[View]) -> list[Result]:
         """A whole view to a core, which costs less than sharing its tiles. The last few share the cores left over."""
-        results, waiting, canvases = dict[int, Result](), enumerate(views), iter(self._canvases)
+        idle = self._canvases[::-1]
 
-        def take_views(_: np.ndarray) -> None:
-            canvas = next(canvases)
-            for i, (pose, size, loss) in waiting:
-                abreast = min(len(views) - i + i % THREADS, THREADS)
-                canvas.project(self._state.rows, pose, size, THREADS // abreast)
-                results[i] = work(canvas, loss)
+        def take_view(i: int) -> Result:
+            canvas, (pose, size, loss) = idle.pop(), views[i]
+            abreast = min(len(views) - i + i % THREADS, THREADS)
+            canvas.project(self._state.rows, pose, size, THREADS // abreast)
+            result = work(canvas, loss)
+            idle.append(canvas)
+            return result
 
-        share(take_views, cores=min(len(views), len(self._canvases)))
-        return [results[i] for i in range(len(views))]
+        return each(take_view, range(len(views)), cores=len(idle))
